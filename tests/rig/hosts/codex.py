@@ -76,9 +76,9 @@ class Codex(Host):
         return [step]
 
 
-def script_call(tool, argument):
+def script_call(tool, argument, **options):
     """Codex offers most tools only as functions inside its JavaScript `exec` tool."""
-    return Call("exec", f"text(await tools.{tool}({json.dumps(argument)}))")
+    return Call("exec", f"text(await tools.{tool}({json.dumps(argument)}))", **options)
 
 
 def collaborate(tool, **arguments):

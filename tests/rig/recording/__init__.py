@@ -1,0 +1,1 @@
+"""What `tests.rig.record` plays, and how it makes the logs fit to commit."""
