@@ -1,0 +1,1 @@
+"""The `orrery` command: parse, call one engine operation, present."""

@@ -1,0 +1,38 @@
+"""Options and output that commands share."""
+
+import re
+import sys
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import click
+import msgspec
+
+_AGO = re.compile(r"(\d{1,6}) ?([smhdw])")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+workspace_option = click.option(
+    "--workspace",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The project folder. Default: the enclosing git root, else the current folder.",
+)
+
+
+def print_json(value: object) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def parse_moment(text: str | None, now: datetime, option: str) -> datetime | None:
+    """A span back from now, or a date and time, which is local unless it names a zone."""
+    if text is None:
+        return None
+    try:
+        if ago := _AGO.fullmatch(text.lower()):
+            return now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+        return datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        message = f"{text!r} is not a time. Use a span such as 30m, 2h or 7d, or a date such as 2027-01-31."
+        raise click.BadParameter(message, param_hint=option) from None

@@ -1,0 +1,1 @@
+"""Records, errors, paths and storage. Knows no host."""

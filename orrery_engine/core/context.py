@@ -1,0 +1,66 @@
+"""The one way in for paths, the environment and the clock."""
+
+import os
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from orrery_engine.core.errors import OrreryError
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+class Context(Struct, frozen=True):
+    env: Mapping[str, str]
+    home: Path
+    cwd: Path
+    state: Path
+    now: Callable[[], datetime] = system_clock
+
+    @classmethod
+    def of_process(cls) -> "Context":
+        try:
+            cwd = Path.cwd()
+        except FileNotFoundError:
+            raise OrreryError("The current folder no longer exists.", "Change to one that does.") from None
+        if chosen := os.environ.get("ORRERY_HOME"):
+            state = cwd / Path(chosen).expanduser()
+        else:
+            from platformdirs import user_data_path
+
+            state = user_data_path("orrery", appauthor=False)
+        return cls(dict(os.environ), Path.home(), cwd, state)
+
+    @classmethod
+    def inside(cls, home: Path, now: Callable[[], datetime] = system_clock) -> "Context":
+        """A context that sees nothing outside `home`."""
+        return cls({}, home, home, home / "orrery", now)
+
+    def child_env(self) -> dict[str, str]:
+        """The environment in which `of_process` gives this context again."""
+        return {**self.env, "HOME": str(self.home), "ORRERY_HOME": str(self.state)}
+
+    def folder(self, variable: str, default: str) -> Path:
+        """The folder that an environment variable names, else `default` below the home folder."""
+        chosen = self.env.get(variable)
+        return self.cwd / chosen if chosen else self.home / default
+
+    def workspace(self, chosen: Path | None = None) -> Path:
+        """The folder chosen, else the enclosing git root, else the current folder."""
+        if chosen is not None:
+            return (self.cwd / chosen).resolve()
+        return up_to_git_root(self.cwd.resolve())[-1]
+
+    def abbreviate(self, path: str | Path) -> str:
+        return str("~" / Path(path).relative_to(self.home) if Path(path).is_relative_to(self.home) else path)
+
+
+def up_to_git_root(folder: Path) -> list[Path]:
+    """`folder` and its parents as far as the git root; outside a repository, `folder` alone."""
+    chain = [folder, *folder.parents]
+    depth = next((n for n, step in enumerate(chain) if os.path.exists(f"{step}/.git")), 0)
+    return chain[: depth + 1]

@@ -1,0 +1,1 @@
+"""The proof rule, the index of host logs, and following those logs live."""

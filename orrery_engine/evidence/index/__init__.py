@@ -1,0 +1,1 @@
+"""The index of host logs: a cache that may be deleted at any time."""

@@ -1,0 +1,95 @@
+"""What the engine asks of a host."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from msgspec import Struct
+
+from orrery_engine.core.context import Context
+from orrery_engine.core.observation import Observation
+from orrery_engine.core.pins import Advice, Slip
+
+if TYPE_CHECKING:
+    from orrery_engine.hosts.reader import LogReader
+
+
+class Role(Struct, frozen=True):
+    """A role file, as its host would load it."""
+
+    name: str
+    model: str | None
+    effort: str | None
+
+
+class Host(ABC):
+    """Readers and parsers are imported where they are used: a listing from a fresh index needs none."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    advice: ClassVar[Mapping[Slip, Advice]]
+    aliases: ClassVar[frozenset[str]] = frozenset()
+    role_suffix: ClassVar[str] = ".md"
+    roles_nest: ClassVar[bool] = False
+
+    @abstractmethod
+    def home(self, context: Context) -> Path:
+        """The host's configuration folder."""
+
+    @abstractmethod
+    def log_roots(self, context: Context) -> list[Path]: ...
+
+    @abstractmethod
+    def may_hold_logs(self, name: str, depth: int) -> bool:
+        """Whether to enter a folder. Those directly in a log root have depth 1."""
+
+    @abstractmethod
+    def is_log(self, name: str, depth: int) -> bool:
+        """Whether to read a file. Those directly in a log root have depth 1."""
+
+    def may_hold_workers(self, path: str) -> bool:
+        """False for a log whose place shows that it says nothing of native workers."""
+        return True
+
+    @abstractmethod
+    def reader(self, path: str) -> "type[LogReader[Any]]": ...
+
+    @abstractmethod
+    def logs_about(self, fragment: str, logs: Sequence[str]) -> list[str]:
+        """The logs that describe an agent whose id holds `fragment`, or name its children, by their paths alone."""
+
+    def search_logs(self, fragment: str, logs: Sequence[str]) -> list[str]:
+        """The same, for agents that no path names."""
+        return []
+
+    @abstractmethod
+    def role_folders(self, context: Context, workspace: Path) -> list[Path]:
+        """Where roles are loaded from. On a name clash the first folder wins."""
+
+    def trust_files(self, context: Context) -> list[Path]:
+        """Files that decide whether a project's roles are loaded."""
+        return []
+
+    def loads_first(self, context: Context, role_file: Path, name: str) -> bool:
+        """False for a project's role that yields to the user's, because the project is not trusted."""
+        return True
+
+    @abstractmethod
+    def read_role(self, path: Path) -> Role | None:
+        """None for a file that the host would drop."""
+
+    def role_id(self, name: str) -> str:
+        """How this host spells the id of one of Orrery's roles."""
+        return name
+
+    def roles_loaded_at(self, worker: Observation) -> datetime | None:
+        """When the chat began, on a host that may read role files only then."""
+        return None
+
+    def exact_model(self, model: str) -> str | None:
+        """The id that this name puts on the wire. None for a name that the host resolves by itself."""
+        lowered = model.lower()
+        floats = lowered in self.aliases or lowered in ("inherit", "auto", "default") or lowered.endswith("-latest")
+        return None if floats or len(model.split()) != 1 else model

@@ -1,0 +1,61 @@
+"""Codex CLI."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orrery_engine.core.context import Context, up_to_git_root
+from orrery_engine.hosts.base import Host, Role
+from orrery_engine.hosts.codex.advice import ADVICE
+
+if TYPE_CHECKING:
+    from orrery_engine.hosts.codex.log import RolloutReader
+
+
+class Codex(Host):
+    name = "codex"
+    title = "Codex"
+    advice = ADVICE
+    role_suffix = ".toml"
+    roles_nest = True
+
+    def home(self, context: Context) -> Path:
+        return context.folder("CODEX_HOME", ".codex")
+
+    def log_roots(self, context: Context) -> list[Path]:
+        return [self.home(context) / "sessions", self.home(context) / "archived_sessions"]
+
+    def may_hold_logs(self, name: str, depth: int) -> bool:
+        return depth <= 4
+
+    def is_log(self, name: str, depth: int) -> bool:
+        return name.startswith("rollout-") and name.endswith((".jsonl", ".jsonl.zst"))
+
+    def reader(self, path: str) -> "type[RolloutReader]":
+        from orrery_engine.hosts.codex.log import RolloutReader
+
+        return RolloutReader
+
+    def logs_about(self, fragment: str, logs: Sequence[str]) -> list[str]:
+        return [log for log in logs if fragment in log and fragment in os.path.basename(log)]
+
+    def role_folders(self, context: Context, workspace: Path) -> list[Path]:
+        project = [folder / ".codex/agents" for folder in up_to_git_root(workspace) if folder != context.home]
+        return [*project, self.home(context) / "agents"]
+
+    def trust_files(self, context: Context) -> list[Path]:
+        return [self.home(context) / "config.toml"]
+
+    def loads_first(self, context: Context, role_file: Path, name: str) -> bool:
+        from orrery_engine.hosts.codex.roles import is_trusted
+
+        return role_file.is_relative_to(self.home(context) / "agents") or is_trusted(self.home(context), role_file)
+
+    def read_role(self, path: Path) -> Role | None:
+        from orrery_engine.hosts.codex.roles import read_role
+
+        return read_role(path)
+
+    def role_id(self, name: str) -> str:
+        return name.replace("-", "_")

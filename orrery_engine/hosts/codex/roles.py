@@ -1,0 +1,43 @@
+"""Codex role files, and the trust that a project's roles need."""
+
+import tomllib
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from orrery_engine.core.context import up_to_git_root
+from orrery_engine.hosts.base import Role
+
+
+class _RoleFile(Struct):
+    name: str
+    developer_instructions: str
+    model: str | None = None
+    model_reasoning_effort: str | None = None
+
+
+class _Project(Struct):
+    trust_level: str | None = None
+
+
+class _Config(Struct):
+    projects: dict[str, _Project] = {}
+
+
+def read_role(path: Path) -> Role | None:
+    try:
+        role = msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), _RoleFile)
+    except (ValueError, RecursionError):
+        return None
+    return Role(role.name, role.model, role.model_reasoning_effort)
+
+
+def is_trusted(home: Path, role_file: Path) -> bool:
+    try:
+        config = msgspec.convert(tomllib.loads((home / "config.toml").read_text(encoding="utf-8-sig")), _Config)
+    except (OSError, ValueError, RecursionError):
+        return False
+    levels = {Path(folder).resolve(): project.trust_level for folder, project in config.projects.items()}
+    project = next(folder.parent for folder in role_file.parents if folder.name == ".codex")
+    return next((levels[folder] for folder in up_to_git_root(project) if folder in levels), None) == "trusted"

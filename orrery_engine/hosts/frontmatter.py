@@ -1,0 +1,28 @@
+"""Reads the head of a Markdown role file."""
+
+import re
+from pathlib import Path
+
+import yaml
+
+_HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_ENTRY = re.compile(r"^([\w-]+)[ \t]*:.*(?:\n(?:[ \t-].*|$))*", re.MULTILINE)
+
+
+class Frontmatter:
+    """Parses each key by itself: hosts load files whose description is not valid YAML, and many are not."""
+
+    def __init__(self, path: Path) -> None:
+        head = _HEAD.match(path.read_text(encoding="utf-8-sig", errors="replace"))
+        self.entries = {entry[1]: entry[0] for entry in _ENTRY.finditer(head[1] if head else "")}
+
+    def text(self, key: str) -> str | None:
+        """The key's value if it is one piece of text, or a list of just one."""
+        try:
+            entry = yaml.load(self.entries.get(key, ""), yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError):
+            return None
+        value = entry.get(key) if isinstance(entry, dict) else None
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        return (value.strip() or None) if isinstance(value, str) else None
