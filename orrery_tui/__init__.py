@@ -1,0 +1,1 @@
+"""The dashboard: a thin Textual shell over the engine."""

@@ -1,0 +1,1 @@
+"""All TCSS. Installed as orrery_tui.styles."""

@@ -4,7 +4,7 @@ import os
 import sys
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -48,7 +48,7 @@ def print_lanes(context: Context, listing: Listing, wanted: LaneFilter) -> None:
     extra = ["host", "tokens", "time", *["project"] * (wanted.workspace is None)] if out.width >= _ROOMY else []
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in ("when", "id", "who", "task", "status", *extra, "detail"):
-        justify = "right" if name in ("tokens", "time") else "left"
+        justify: JustifyMethod = "right" if name in ("tokens", "time") else "left"
         table.add_column(name, no_wrap=name not in ("task", "detail"), justify=justify, max_width=_widest(name, out))
     for lane in listing.lanes:
         mark = wording.mark_of(lane, now)

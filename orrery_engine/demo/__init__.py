@@ -1,0 +1,58 @@
+"""A recorded story, replayed into a temporary home for the real readers to find."""
+
+import asyncio
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from orrery_engine.core.context import Context, system_clock
+
+RECORDED_HOME = "/home/dev"
+SECONDS_PER_STEP = 0.12
+SECONDS_BETWEEN_SCENES = 1.5
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z")
+
+
+class Step(Struct, frozen=True):
+    scene: int  # Scene 0 sets the stage.
+    path: str
+    text: str
+    append: bool
+
+
+class Demo:
+    def __init__(self, now: Callable[[], datetime] = system_clock) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="orrery-demo-", ignore_cleanup_errors=True)
+        self.context = Context.inside(Path(self._folder.name).resolve(), now)
+        self.workspace = self.context.home / "shop"
+        self.workspace.mkdir()
+        story = msgspec.json.Decoder(Step).decode_lines(files(__name__).joinpath("story.jsonl").read_bytes())
+        self.steps = [step for step in story if step.scene > 0]
+        for step in story[: len(story) - len(self.steps)]:
+            os.utime(self.write(step, now()), (1, 1))  # Pins count only if they are older than the worker.
+
+    def write(self, step: Step, moment: datetime) -> Path:
+        stamp = f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
+        home = msgspec.json.encode(str(self.context.home)).decode()[1:-1]
+        path = self.context.home / step.path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a" if step.append else "w", encoding="utf-8") as log:
+            log.write(_TIMESTAMP.sub(stamp, step.text).replace(RECORDED_HOME, home))
+        return path
+
+    async def play(self) -> None:
+        scene = 1
+        for step in self.steps:
+            await asyncio.sleep(SECONDS_PER_STEP if step.scene == scene else SECONDS_BETWEEN_SCENES)
+            scene = step.scene
+            self.write(step, self.context.now())
+
+    def close(self) -> None:
+        self._folder.cleanup()

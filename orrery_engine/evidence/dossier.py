@@ -55,6 +55,7 @@ class Dossier:
 def _with_delegation(agent: Observation, delegation: Delegation | None) -> Observation:
     """A worker has finished only when its own log and its host both say so."""
     noted = delegation.ending if delegation else Ending.OPEN
+    ending: Ending
     if noted is Ending.FINISHED:
         ending = Ending.ABORTED if agent.ending is Ending.OPEN else agent.ending
     else:

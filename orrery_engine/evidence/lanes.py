@@ -21,8 +21,10 @@ class Lane(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
     status: Status
     evidence: Evidence | None
     verdict: Verdict | None
-    field: str | None  # Of the gravest reason.
-    reason: str | None
+    reason: str | None  # The gravest.
+    field: str | None
+    pinned: str | None  # For that field, where the reason is a difference.
+    observed: str | None
     ending: Ending
     model: str | None  # On the latest turn.
     effort: str | None
@@ -51,6 +53,8 @@ class Lane(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
             verdict=proof.verdict,
             field=gravest.field if gravest else None,
             reason=gravest.message if gravest else None,
+            pinned=gravest.pinned if gravest else None,
+            observed=gravest.observed if gravest and gravest.pinned else None,
             ending=worker.ending,
             model=(latest.served or latest.model) if latest else None,
             effort=latest.effort if latest else None,

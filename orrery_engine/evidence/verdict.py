@@ -34,9 +34,10 @@ def read_verdict(report: str | None) -> Verdict | None:
             continue
         if label or after_label:
             stated.add(_statement(line[label.end() :] if label else line))
-        elif _stands_alone(lines, number) and (verdict := _statement(line)):
-            # Away from the report's first and last line, "Rethink: the cache" is a finding.
-            if number in (written[0], written[-1]) or _ANY_WORD.fullmatch(line.rstrip(".!")):
+        # Away from the report's first and last line, "Rethink: the cache" is a finding.
+        elif number in (written[0], written[-1]) or _ANY_WORD.fullmatch(line.rstrip(".!")):
+            verdict = _statement(line)
+            if verdict and _stands_alone(lines, number):
                 stated.add(verdict)
         after_label = False
     if stated == {Verdict.SHIP} and any(map(_DO_NOT_SHIP.search, lines)):

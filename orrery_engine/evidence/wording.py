@@ -66,8 +66,10 @@ def routing(model: str | None, effort: str | None) -> str:
     return printable(" · ".join(filter(None, (model, effort))))
 
 
-def headline(lane: Lane, now: datetime) -> str:
+def headline(lane: Lane, now: datetime, *, brief: bool = False) -> str:
     """What is wrong, or else what ran."""
+    if brief and lane.observed:
+        return printable(f"{'effort' if lane.field == 'effort' else 'ran'} {lane.observed}, not {lane.pinned}")
     if lane.reason and lane.status is not Status.UNPINNED and mark_of(lane, now) is not WORKING:
         return printable(lane.reason)
     return routing(lane.model, lane.effort)

@@ -8,7 +8,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import IO, Any
+from io import BufferedIOBase
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -33,7 +34,7 @@ def can_resume(path: str, bookmark: Bookmark) -> bool:
     """Whether the log has only grown since the bookmark was set."""
     if path.endswith(".zst"):
         return False
-    with open(path, "rb", buffering=0) as log:
+    with open(path, "rb") as log:
         return _seal(log, bookmark.offset) == bookmark.seal
 
 
@@ -63,12 +64,12 @@ def mentions(path: str, text: str) -> bool:
     return False
 
 
-def _seal(log: IO[bytes], offset: int) -> int:
+def _seal(log: BufferedIOBase, offset: int) -> int:
     length = min(offset, SEAL_BYTES)
     return zlib.crc32(os.pread(log.fileno(), length, 0) + os.pread(log.fileno(), length, offset - length))
 
 
-def _chunks(log: IO[bytes]) -> Iterator[bytes]:
+def _chunks(log: BufferedIOBase) -> Iterator[bytes]:
     """Whole rows. The first comes alone, as it often shows that the rest is not needed."""
     chunk = log.readline(LONGEST_ROW_BYTES)
     while chunk:
@@ -80,7 +81,7 @@ def _chunks(log: IO[bytes]) -> Iterator[bytes]:
             chunk += log.readline(LONGEST_ROW_BYTES)
 
 
-def _read_compressed(log: IO[bytes], reader: LogReader[Any], bookmark: Bookmark, workers_only: bool) -> None:
+def _read_compressed(log: BufferedIOBase, reader: LogReader[Any], bookmark: Bookmark, workers_only: bool) -> None:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
@@ -92,7 +93,7 @@ def _read_compressed(log: IO[bytes], reader: LogReader[Any], bookmark: Bookmark,
         _damage(reader, bookmark, "the compressed log is cut short or damaged")
 
 
-def _read(log: IO[bytes], reader: LogReader[Any], bookmark: Bookmark, workers_only: bool) -> None:
+def _read(log: BufferedIOBase, reader: LogReader[Any], bookmark: Bookmark, workers_only: bool) -> None:
     bookmark.torn = False
     if workers_only and reader.is_only_a_chat():
         return

@@ -60,11 +60,12 @@ class Judge:
                 proof = self._examiner.examine(family)
                 lane = Lane.of(proof, family.worker)
                 lanes.append(self._columns(lane))
-                proofs.append((host, agent, lane.workspace or "", _encode(lane), _encode(proof)))
+                reviewed_chat = lane.parent if proof.review else None
+                proofs.append((host, agent, lane.workspace or "", reviewed_chat, _encode(lane), _encode(proof)))
             else:
                 gone.append((host, agent))
         index.executemany(_STORE_LANE, lanes)
-        index.executemany("INSERT OR REPLACE INTO proofs VALUES (?, ?, ?, ?, ?)", proofs)
+        index.executemany("INSERT OR REPLACE INTO proofs VALUES (?, ?, ?, ?, ?, ?)", proofs)
         index.executemany("DELETE FROM lanes WHERE host = ? AND id = ?", gone)
         index.executemany("DELETE FROM proofs WHERE host = ? AND id = ?", gone)
         # A workspace whose lanes were judged by two different sets of role files gets a stamp that fits neither.

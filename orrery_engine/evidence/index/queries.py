@@ -60,6 +60,13 @@ def proof(index: sqlite3.Connection, key: tuple[str, str]) -> Proof | None:
     return msgspec.msgpack.decode(found[0], type=Proof) if found else None
 
 
+def next_review(index: sqlite3.Connection, lane: Lane) -> Lane | None:
+    """The first review that the lane's parent asked for after it."""
+    page = """SELECT started, host, id FROM proofs CROSS JOIN lanes USING (host, id)
+              WHERE reviewed_chat = ? AND +host = ? AND started >= ? ORDER BY started LIMIT 1"""
+    return next(iter(_lanes(index, page, [lane.parent, lane.host, lane.started and lane.started.timestamp()])), None)
+
+
 def gone_wrong(index: sqlite3.Connection, wanted: LaneFilter, after: float, until: float) -> list[Lane]:
     """Lanes that went wrong between two moments, and still are."""
     where, values = _where(wanted)

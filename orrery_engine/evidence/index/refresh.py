@@ -51,7 +51,7 @@ class Refresh:
         self._unreadable += [(host.name, path, problem) for path, problem in survey.problems.items()]
 
     def note_logs(self, host: Host, paths: list[str]) -> None:
-        known = {}
+        known: dict[str, str] = {}
         for path in paths:
             known.update(self._index.execute("SELECT path, stamp FROM logs WHERE path = ?", (path,)))
         self._compare(host, paths, known)

@@ -15,8 +15,10 @@ from orrery_engine.evidence.reading import read_facts
 from orrery_engine.hosts import HOSTS
 from orrery_engine.hosts.jsonl import Bookmark, can_resume
 
-BATCH_BYTES = 48 * 1024 * 1024
-BATCH_LOGS = 400
+LEAST_BATCH_BYTES = 16 * 1024 * 1024
+MOST_BATCH_BYTES = 256 * 1024 * 1024
+MOST_BATCH_LOGS = 500
+WORTH_RESUMING_BYTES = 64 * 1024  # Below this, reading again is quicker than storing the reader.
 MOST_PROCESSES = 8
 
 
@@ -68,12 +70,14 @@ def read_all(jobs: list[Job]) -> Iterator[list[Reading]]:
 
 
 def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
+    """They shrink towards the end, so that no core is left with a long one while the others idle."""
     batch: list[Job] = []
-    size = 0
+    size, left = 0, sum(job.unread for job in jobs)
     for job in jobs:
         batch.append(job)
         size += job.unread
-        if size >= BATCH_BYTES or len(batch) >= BATCH_LOGS:
+        if size >= min(max(left // 6, LEAST_BATCH_BYTES), MOST_BATCH_BYTES) or len(batch) >= MOST_BATCH_LOGS:
+            left -= size
             yield batch
             batch, size = [], 0
     if batch:
@@ -119,6 +123,6 @@ def _read(job: Job) -> Reading:
         job.stamp,
         read_at,
         problem,
-        _encode((bookmark, reader)),
+        _encode((bookmark, reader)) if bookmark.offset >= WORTH_RESUMING_BYTES else None,
         [(fact.id, fact.parent, isinstance(fact, Observation), _encode(fact)) for fact in kept],
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from orrery_engine import __version__
 from orrery_engine.core.context import Context
 from orrery_engine.core.database import allow_readers_beside_a_writer, connect, transaction, version_of
+from orrery_engine.hosts import HOSTS
 
 # Raise this when a table, a reader's state or the proof rule changes.
 FORMAT = 1
@@ -34,8 +35,9 @@ _TABLES = (
     "CREATE INDEX lanes_gone_wrong ON lanes (wrong_since) WHERE wrong_since IS NOT NULL",
     "CREATE INDEX lanes_open ON lanes (open_at) WHERE open_at IS NOT NULL",
     """CREATE TABLE proofs (
-        host TEXT NOT NULL, id TEXT NOT NULL, logged_workspace TEXT NOT NULL, lane BLOB NOT NULL, proof BLOB NOT NULL,
-        UNIQUE (host, id))""",
+        host TEXT NOT NULL, id TEXT NOT NULL, logged_workspace TEXT NOT NULL, reviewed_chat TEXT,
+        lane BLOB NOT NULL, proof BLOB NOT NULL, UNIQUE (host, id))""",
+    "CREATE INDEX reviews_by_chat ON proofs (reviewed_chat) WHERE reviewed_chat IS NOT NULL",
     "CREATE INDEX proofs_by_workspace ON proofs (host, logged_workspace)",
     # The role files and accepted names by which a workspace's lanes were judged.
     "CREATE TABLE judged_by (host TEXT, workspace TEXT, stamp TEXT NOT NULL, PRIMARY KEY (host, workspace))",
@@ -44,8 +46,6 @@ _TABLES = (
 
 def index_path(context: Context) -> Path:
     """One file for each set of host folders, so that shells with different ones do not undo each other's work."""
-    from orrery_engine.hosts import HOSTS
-
     homes = "\0".join(str(host.home(context)) for host in HOSTS.values())
     return context.state / "index" / f"{__version__}-{FORMAT}-{zlib.crc32(ascii(homes).encode()):08x}.sqlite"
 

@@ -111,8 +111,9 @@ class RolloutReader(LogReader[Row]):
         if context.model is None:
             self.tally.damaged("a turn names no model")
             return
-        routing = (context.model, None, context.effort or None, context.sandbox_policy and context.sandbox_policy.type)
-        self.read_only = routing[3] == "read-only"
+        sandbox = context.sandbox_policy.type if context.sandbox_policy else None
+        routing = (context.model, None, context.effort or None, sandbox)
+        self.read_only = sandbox == "read-only"
         self.may_escalate = context.approval_policy != "never"
         if routing != self.task_routing:  # Compaction repeats the context within a turn.
             self.task_routing = routing

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from orrery_engine.hosts.gemini.log import ChatReader
 
 _ID_IN_NAME = 8  # A chat's file name ends in this much of its id.
-_ROLE_KEYS = frozenset(
-    ["kind", "name", "description", "display_name", "tools", "mcp_servers", "model", "temperature"]
-    + ["max_turns", "timeout_mins"]
-)
+_ROLE_KEYS = {
+    *("kind", "name", "description", "display_name", "tools", "mcp_servers"),
+    *("model", "temperature", "max_turns", "timeout_mins"),
+}
 
 
 def parent_of(path: str) -> str | None:

@@ -1,6 +1,7 @@
 """Plays the story on the real hosts and writes it as steps that the demo replays into an empty home."""
 
 import json
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -36,8 +37,14 @@ def record_story():
             steps += steps_of(number, host)
             for folder in LOG_FOLDERS:
                 shutil.rmtree(home / folder, ignore_errors=True)
-    write_file(STORY, "".join(compact(each) for each in steps))
+    write_file(STORY, as_one_chat("".join(compact(each) for each in steps)))
     return wire
+
+
+def as_one_chat(story):
+    """Each scene needs a Codex of its own, for its sandbox; the story tells them as one conversation."""
+    first, *others = dict.fromkeys(re.findall(r'parent_thread_id\\":\\"([0-9a-f-]+)', story))
+    return re.sub("|".join(others), first, story)
 
 
 def steps_of(scene, host):

@@ -1,0 +1,76 @@
+"""Every action, declared once. The keys, the footer, the help and the palette all come from here."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+
+
+class Action(NamedTuple):
+    keys: str
+    name: str  # What Textual runs.
+    title: str
+    explanation: str
+    footer: str | None = None
+
+    @property
+    def shown_keys(self) -> str:
+        return " ".join(_KEY_NAMES.get(key, key) for key in self.keys.split(","))
+
+
+_KEY_NAMES = {
+    "slash": "/",
+    "question_mark": "?",
+    "colon": ":",
+    "escape": "esc",
+    "up": "↑",
+    "down": "↓",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+}
+
+MOVE = (
+    Action("down,j", "step(1)", "Down", "The next lane or line"),
+    Action("up,k", "step(-1)", "Up", "The previous lane or line"),
+    Action("pagedown", "page(1)", "Page down", "One screen further"),
+    Action("pageup", "page(-1)", "Page up", "One screen back"),
+    Action("home,g", "edge(-1)", "Top", "The newest lane, staying with it as new ones arrive"),
+    Action("end,G", "edge(1)", "Bottom", "The oldest lane"),
+)
+LANE = (
+    Action("enter", "open", "Open the lane", "The whole proof, the files written and the report", "open"),
+    Action("y", "copy_id", "Copy the id", "For `orrery prove`"),
+    Action("A", "accept_name", "Accept the server's name", "Count it as the pinned model from now on"),
+)
+FILTER = (
+    Action("slash", "search", "Search", "Words in the title, role, model, id, reason or folder", "search"),
+    Action("s", "cycle('status')", "Filter by status", "Each status in turn", "status"),
+    Action("b", "cycle('body')", "Filter by body", "Astra, Terra, Sol, Luna"),
+    Action("h", "cycle('host')", "Filter by host", "Each host in turn"),
+    Action("w", "cycle('window')", "Filter by time", "The last hour, day or week"),
+    Action("a", "toggle_scope", "This workspace, or all", "Switch between them", "all"),
+    Action("escape", "clear", "Clear the filters", "And the search"),
+)
+VIEW = (
+    Action("tab", "app.focus_next", "Next pane", "To scroll the proof or Sol's findings"),
+    Action("t", "usage", "Tokens and time", "For each body, with their history", "tokens"),
+    Action("p", "problems", "What could not be read", "Damaged or forbidden logs"),
+    Action("r", "reread", "Read the logs again", "Also retries after a failure"),
+    Action("D", "app.toggle_demo", "Start or leave the demo", "A recorded story, in a temporary home"),
+    Action("T", "app.toggle_dark", "Dark or light", "The choice is remembered"),
+    Action("ctrl+p,colon", "app.command_palette", "Command palette", "Find any of these by name"),
+    Action("question_mark", "help", "Help", "Keys, and what each sign means", "help"),
+    Action("q", "app.quit", "Quit", "Close the dashboard", "quit"),
+)
+DASHBOARD = (*LANE, *FILTER, *VIEW)
+GROUPS = {"Move": MOVE, "Lane": LANE, "Filter": FILTER, "View": VIEW}
+
+CLOSE = Action("escape,q", "dismiss", "Close", "Back to the lanes", "close")
+AGREE = Action("y", "dismiss(True)", "Yes", "Go ahead", "yes")
+
+
+def bindings(actions: Iterable[Action]) -> list[BindingType]:
+    return [
+        Binding(action.keys, action.name, action.footer or action.title, show=bool(action.footer), tooltip=action.title)
+        for action in actions
+    ]

@@ -1,0 +1,130 @@
+"""Keeps the dashboard's data fresh, without ever making a key wait for a query."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from pathlib import Path
+from typing import NoReturn, Protocol
+
+import msgspec
+
+from orrery_engine.core.context import Context
+from orrery_engine.core.errors import explain
+from orrery_engine.evidence.board import Board, Overview, Page, Viewport
+from orrery_engine.evidence.feed import pulses
+from orrery_engine.evidence.lanes import Lane, LaneFilter
+from orrery_engine.evidence.pulse import Pulse
+
+# Hosts write a worker's files one after another, so a lane can look wrong for an instant.
+ALARM_DELAY_SECONDS = 0.5
+
+
+class Viewer(Protocol):
+    def wanted(self) -> LaneFilter: ...
+    def viewport(self) -> Viewport: ...
+    def show_pulse(self, pulse: Pulse) -> None: ...
+    def show_page(self, page: Page) -> None: ...
+    def show_overview(self, overview: Overview) -> None: ...
+    def sound_alarm(self, lanes: list[Lane]) -> None: ...
+
+
+class Refresher:
+    """Runs one query at a time. Requests that come meanwhile merge into one."""
+
+    def __init__(self, work: Callable[[], Awaitable[None]]) -> None:
+        self._work = work
+        self._asked = asyncio.Event()
+        self._busy = False
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._busy and not self._asked.is_set()
+
+    def ask(self) -> None:
+        self._asked.set()
+
+    async def serve(self) -> NoReturn:
+        while True:
+            await self._asked.wait()
+            self._asked.clear()
+            self._busy = True
+            try:
+                await self._work()
+            finally:
+                self._busy = False
+
+
+class Live:
+    def __init__(self, context: Context, workspace: Path, viewer: Viewer) -> None:
+        self._context, self._workspace, self._viewer = context, workspace, viewer
+        self.board: Board | None = None
+        self.pulse = Pulse()
+        self.page = Refresher(self._load_page)
+        self.overview = Refresher(self._load_overview)
+        self._alarms = Refresher(self._load_alarms)
+        self._alarmed_until = 0.0
+
+    @property
+    def is_idle(self) -> bool:
+        return bool(self.pulse.failure) or (self.pulse.ready and self.page.is_idle and self.overview.is_idle)
+
+    def reload(self) -> None:
+        self.page.ask()
+        self.overview.ask()
+
+    async def run(self) -> None:
+        """Until it is cancelled or fails."""
+        self._take(Pulse())
+        try:
+            async with asyncio.TaskGroup() as group:
+                servers = [group.create_task(each.serve()) for each in (self.page, self.overview, self._alarms)]
+                async with aclosing(pulses(self._context, self._workspace)) as stream:
+                    async for pulse in stream:
+                        self._take(pulse)
+                for server in servers:
+                    server.cancel()
+        except* (sqlite3.Error, msgspec.DecodeError) as errors:
+            self._take(
+                Pulse(failure=f"The index {self.pulse.index} cannot be read: {errors.exceptions[0]}. Delete it.")
+            )
+        except* OSError as errors:
+            self._take(Pulse(failure=explain(errors.exceptions[0])))
+
+    def close(self) -> None:
+        if self.board:
+            self.board.close()
+            self.board = None
+
+    def _take(self, pulse: Pulse) -> None:
+        if (pulse.index, pulse.generation) != (self.pulse.index, self.pulse.generation):
+            self.close()
+            self.board = Board(pulse.index) if pulse.index else None
+        if self.pulse.ready:
+            self._alarms.ask()
+        else:  # What the first pass finds is history, not news.
+            self._alarmed_until = time.time()
+        self.pulse = pulse
+        self.reload()
+        self._viewer.show_pulse(pulse)
+
+    async def _load_page(self) -> None:
+        if board := self.board:
+            wanted = self._viewer.wanted()
+            page = await asyncio.to_thread(board.page, wanted, self._viewer.viewport())
+            if msgspec.structs.replace(self._viewer.wanted(), since=wanted.since) == wanted:
+                self._viewer.show_page(page)
+
+    async def _load_overview(self) -> None:
+        if board := self.board:
+            workspace = self._viewer.wanted().workspace
+            self._viewer.show_overview(await asyncio.to_thread(board.overview, workspace, self._context.now()))
+
+    async def _load_alarms(self) -> None:
+        until = time.time()
+        await asyncio.sleep(ALARM_DELAY_SECONDS)
+        if (board := self.board) and self.pulse.ready:
+            after, self._alarmed_until = self._alarmed_until, until
+            if lanes := await asyncio.to_thread(board.gone_wrong, self._viewer.wanted().workspace, after, until):
+                self._viewer.sound_alarm(lanes)

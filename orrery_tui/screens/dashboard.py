@@ -1,0 +1,257 @@
+"""The main screen: lays out the parts, and passes them what the engine finds."""
+
+import sqlite3
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from orrery_engine.core.bodies import Body
+from orrery_engine.core.context import Context
+from orrery_engine.core.errors import OrreryError, explain
+from orrery_engine.core.text import printable
+from orrery_engine.evidence import wording
+from orrery_engine.evidence.board import Overview, Page, Viewport
+from orrery_engine.evidence.lanes import Lane, LaneFilter
+from orrery_engine.evidence.names import accept_name, name_in_question
+from orrery_engine.evidence.proof import Proof
+from orrery_engine.evidence.pulse import Pulse
+from orrery_tui.actions import DASHBOARD, bindings
+from orrery_tui.choices import Choices
+from orrery_tui.live import Live
+from orrery_tui.screens import pages
+from orrery_tui.screens.sheet import Question, Sheet
+from orrery_tui.widgets.cards import BodyCard
+from orrery_tui.widgets.header import Header
+from orrery_tui.widgets.lane_list import LaneList
+from orrery_tui.widgets.lines import Pane
+from orrery_tui.widgets.notice import Notice
+from orrery_tui.widgets.orrery import Orrery
+from orrery_tui.widgets.proof_pane import ProofPane
+from orrery_tui.widgets.sol_pane import SolPane
+from orrery_tui.widgets.usage import usage_lines
+
+if TYPE_CHECKING:
+    from textual.widgets import Input
+
+    from orrery_engine.demo import Demo
+
+MOST_NOTIFICATIONS = 3
+IDLE_TICKS = 30  # With nobody working, only "12m ago" goes stale.
+
+
+class Dashboard(Screen[None]):
+    BINDINGS = bindings(DASHBOARD)
+    AUTO_FOCUS = ""
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
+
+    def __init__(self, context: Context, workspace: Path, *, everywhere: bool = False, demo: "Demo | None" = None):
+        super().__init__(classes="-no-lanes")
+        self.context, self.workspace, self.demo = context, workspace, demo
+        self.choices = Choices(everywhere)
+        self.live = Live(context, workspace, self)
+        self.overview = Overview()
+        self.proof: Proof | None = None
+        self.header = Header(demo=demo is not None)
+        self.cards = [BodyCard(body) for body in Body]
+        self.lanes, self.notice = LaneList(), Notice()
+        self.proof_pane, self.sol_pane = ProofPane(), SolPane()
+        self.orrery, self.usage = Orrery(), Pane(id="usage")
+        self.search: Input | None = None
+        self._ticks = 0
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        yield Horizontal(*self.cards, id="cards")
+        yield self.notice
+        work = Vertical(self.lanes, Horizontal(self.proof_pane, self.sol_pane, id="panes"))
+        yield Horizontal(work, Vertical(self.orrery, self.usage, id="side"), id="work")
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self.usage.border_title, self.usage.can_focus = "Tokens and time", False
+        self._choose(self.choices)
+        self._show_state()
+        self.call_after_refresh(self.action_reread)  # The first frame comes first.
+        self.set_interval(1, self._tick)
+        if self.demo:
+            self.run_worker(self.demo.play())
+
+    def on_unmount(self) -> None:
+        self.live.close()
+        if self.demo:
+            self.demo.close()
+
+    # What Live asks and tells
+
+    def wanted(self) -> LaneFilter:
+        return self.choices.as_filter(printable(str(self.workspace)), self.context.now())
+
+    def viewport(self) -> Viewport:
+        return self.lanes.viewport()
+
+    def show_pulse(self, pulse: Pulse) -> None:
+        self.header.pulse = pulse
+        self._show_state()
+
+    def show_page(self, page: Page) -> None:
+        placeholder = "No lane fits. Press esc to clear the filters."
+        self.lanes.show(page, self.context.now(), with_project=self.choices.everywhere, placeholder=placeholder)
+        self._show_state()
+
+    def show_overview(self, overview: Overview) -> None:
+        self.overview = self.header.overview = overview
+        self.usage.show(partial(usage_lines, overview.summary))
+        self._show_bodies()
+        self._show_selected()
+        self._show_state()
+
+    def sound_alarm(self, lanes: list[Lane]) -> None:
+        for lane in lanes[:MOST_NOTIFICATIONS]:
+            title = f"{wording.STATUS_MARKS[lane.status]} · {wording.who(lane.role)} · {printable(lane.title or '')}"
+            self.notify(printable(lane.reason or ""), title=title, severity="error", timeout=8, markup=False)
+        if len(lanes) > MOST_NOTIFICATIONS:
+            self.notify(f"{len(lanes) - MOST_NOTIFICATIONS:,} more lanes went wrong.", severity="error")
+        if self.demo is None:
+            self.app.bell()
+
+    # Drawing
+
+    def _show_state(self) -> None:
+        pulse, was_hidden = self.live.pulse, self.has_class("-no-lanes")
+        hidden = bool(pulse.failure) or not (self.lanes.page.total or self.overview.summary.counts)
+        if pulse.failure:
+            self.notice.show_failure(pulse.failure)
+        elif hidden and pulse.ready:
+            place = None if self.choices.everywhere else self.header.place
+            self.notice.show_empty(self.context, pulse, place, self.overview.everywhere)
+        elif hidden:
+            self.notice.show_loading(pulse)
+        self.set_class(hidden, "-no-lanes")
+        if was_hidden and not hidden and self.focused is None:
+            self.lanes.focus()
+
+    def _show_bodies(self) -> None:
+        now = self.context.now()
+        for card in self.cards:
+            card.show(self.overview.summary, self.live.pulse.pins.get(card.body, {}), now)
+        self.orrery.show(self.overview.summary, now)
+
+    @on(LaneList.Moved)
+    def _show_selected(self) -> None:
+        lane, board = self.lanes.selected, self.live.board
+        # Two lookups by key. If the index has just gone, the next pulse says so.
+        with suppress(sqlite3.Error, ValueError):
+            self.proof = board.proof(lane) if lane and board else None
+            self.proof_pane.show_proof(self.proof)
+            review = lane and board and board.review_for(lane, self.overview.summary.latest.get(Body.SOL))
+            if review and board and (proof := board.proof(review[0])):
+                self.sol_pane.show_review(review[0], proof, review[1], self.context.now())
+            else:
+                self.sol_pane.show_none()
+
+    def _tick(self) -> None:
+        self._ticks += 1
+        if self._ticks % IDLE_TICKS == 0:
+            self.live.reload()
+        elif self.overview.summary.working:
+            self._show_bodies()
+
+    def _choose(self, choices: Choices) -> None:
+        if choices.everywhere != self.choices.everywhere:
+            self.live.overview.ask()
+        self.choices = choices
+        self.header.place = (
+            "all workspaces" if choices.everywhere else printable(self.context.abbreviate(self.workspace))
+        )
+        filters = "".join(f" · {printable(label)}" for label in choices.labels())
+        self.lanes.border_title = Content.assemble("Lanes", (filters, "$text-warning"))
+        self.lanes.rewind()
+        self.live.page.ask()
+
+    # Messages from the parts
+
+    def on_lane_list_needs_page(self) -> None:
+        self.live.page.ask()
+
+    def on_body_card_clicked(self, message: BodyCard.Clicked) -> None:
+        self._choose(structs.replace(self.choices, body=None if self.choices.body is message.body else message.body))
+
+    def on_input_changed(self, message: "Input.Changed") -> None:
+        self._choose(structs.replace(self.choices, search=message.value))
+
+    def on_input_submitted(self, message: "Input.Submitted") -> None:
+        message.input.display = False
+        self.lanes.focus()
+
+    # Actions
+
+    @on(LaneList.Opened)
+    def action_open(self) -> None:
+        if self.proof and (worker := self.proof.observed):
+            title = " · ".join(filter(None, (wording.who(worker.role), printable(worker.title or ""))))
+            self.app.push_screen(Sheet(title, partial(pages.lane_lines, self.context, self.proof, worker)))
+
+    def action_copy_id(self) -> None:
+        if self.proof:
+            self.app.copy_to_clipboard(printable(self.proof.id))
+            self.notify(printable(self.proof.id), title="Copied", markup=False)
+
+    def action_accept_name(self) -> None:
+        proof = self.proof
+        if proof is None or (names := name_in_question(proof)) is None:
+            self.notify("No server answered this lane under another name than its pin.")
+            return
+
+        def accept(agreed: bool | None) -> None:
+            try:
+                if agreed:
+                    accept_name(self.context, proof)
+            except (OrreryError, OSError) as error:
+                self.notify(printable(explain(error)), severity="error", markup=False)
+
+        lines = partial(pages.acceptance_lines, proof.host or "", *names)
+        self.app.push_screen(Question("Accept the server's name?", lines), accept)
+
+    async def action_search(self) -> None:
+        if self.search is None:
+            from orrery_tui.widgets.search import SearchBox
+
+            self.search = SearchBox()
+            await self.mount(self.search, before=self.notice)
+        self.search.display = True
+        self.set_focus(self.search)
+
+    def action_cycle(self, name: str) -> None:
+        self._choose(self.choices.cycled(name))
+
+    def action_toggle_scope(self) -> None:
+        self._choose(structs.replace(self.choices, everywhere=not self.choices.everywhere))
+
+    def action_clear(self) -> None:
+        if self.search:
+            self.search.value, self.search.display = "", False
+        self._choose(Choices(self.choices.everywhere))
+        self.lanes.focus()
+
+    def action_usage(self) -> None:
+        self.app.push_screen(Sheet("Tokens and time", partial(usage_lines, self.overview.summary)))
+
+    def action_problems(self) -> None:
+        lines = partial(pages.problem_lines, self.context, self.overview.problems)
+        self.app.push_screen(Sheet("What could not be read", lines))
+
+    def action_help(self) -> None:
+        self.app.push_screen(Sheet("Help", pages.help_lines))
+
+    def action_reread(self) -> None:
+        self.run_worker(self.live.run(), name="live", group="live", exclusive=True)
