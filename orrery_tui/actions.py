@@ -65,6 +65,10 @@ VIEW = (
 DASHBOARD = (*LANE, *FILTER, *VIEW)
 GROUPS = {"Move": MOVE, "Lane": LANE, "Filter": FILTER, "View": VIEW}
 
+SEARCHING = (
+    Action("enter,down", "submit", "Keep the search", "And go to the lanes", "keep"),
+    Action("escape", "screen.clear", "Clear the search", "And the filters", "clear"),
+)
 CLOSE = Action("escape,q", "dismiss", "Close", "Back to the lanes", "close")
 AGREE = Action("y", "dismiss(True)", "Yes", "Go ahead", "yes")
 

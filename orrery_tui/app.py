@@ -38,8 +38,13 @@ class OrreryApp(App[None]):
         with suppress(OSError):
             remembered = self._theme_file.read_text(errors="replace").strip()
         choices = (context.env.get("TEXTUAL_THEME"), remembered, DARK.name)
-        self.theme = next(choice for choice in choices if choice in self.available_themes)
-        self._first_theme = self.theme
+        self._first_theme = next(choice for choice in choices if choice and choice in self.available_themes)
+        if self._first_theme == DARK.name and self.current_theme.dark:
+            # Assigning the theme would parse all the styles a second time before the first frame.
+            self.set_reactive(App.theme, DARK.name)
+            self.stylesheet.set_variables(self.get_css_variables())
+        else:
+            self.theme = self._first_theme
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return BODY_COLOURS[self.current_theme.dark]

@@ -1,7 +1,6 @@
 """Keeps the dashboard's data fresh, without ever making a key wait for a query."""
 
 import asyncio
-import sqlite3
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -14,6 +13,7 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.errors import explain
 from orrery_engine.evidence.board import Board, Overview, Page, Viewport
 from orrery_engine.evidence.feed import pulses
+from orrery_engine.evidence.index.store import discard, is_damage
 from orrery_engine.evidence.lanes import Lane, LaneFilter
 from orrery_engine.evidence.pulse import Pulse
 
@@ -31,10 +31,10 @@ class Viewer(Protocol):
 
 
 class Refresher:
-    """Runs one query at a time. Requests that come meanwhile merge into one."""
+    """Runs one query at a time, then rests `rest` times as long. Requests that come meanwhile merge into one."""
 
-    def __init__(self, work: Callable[[], Awaitable[None]]) -> None:
-        self._work = work
+    def __init__(self, work: Callable[[], Awaitable[None]], rest: float = 0) -> None:
+        self._work, self._rest = work, rest
         self._asked = asyncio.Event()
         self._busy = False
 
@@ -49,11 +49,12 @@ class Refresher:
         while True:
             await self._asked.wait()
             self._asked.clear()
-            self._busy = True
+            self._busy, started = True, time.monotonic()
             try:
                 await self._work()
             finally:
                 self._busy = False
+            await asyncio.sleep(min(1, (time.monotonic() - started) * self._rest))
 
 
 class Live:
@@ -62,7 +63,7 @@ class Live:
         self.board: Board | None = None
         self.pulse = Pulse()
         self.page = Refresher(self._load_page)
-        self.overview = Refresher(self._load_overview)
+        self.overview = Refresher(self._load_overview, rest=3)
         self._alarms = Refresher(self._load_alarms)
         self._alarmed_until = 0.0
 
@@ -75,22 +76,27 @@ class Live:
         self.overview.ask()
 
     async def run(self) -> None:
-        """Until it is cancelled or fails."""
+        """Until it is cancelled or fails. A damaged index is rebuilt, once."""
+        for last_try in (False, True):
+            try:
+                await self._follow()
+                return
+            except ExceptionGroup as errors:
+                error, index = errors.exceptions[0], self.pulse.index
+                if last_try or index is None or not is_damage(error):
+                    self._take(Pulse(failure=explain(error)))
+                    return
+                discard(Path(index))
+
+    async def _follow(self) -> None:
         self._take(Pulse())
-        try:
-            async with asyncio.TaskGroup() as group:
-                servers = [group.create_task(each.serve()) for each in (self.page, self.overview, self._alarms)]
-                async with aclosing(pulses(self._context, self._workspace)) as stream:
-                    async for pulse in stream:
-                        self._take(pulse)
-                for server in servers:
-                    server.cancel()
-        except* (sqlite3.Error, msgspec.DecodeError) as errors:
-            self._take(
-                Pulse(failure=f"The index {self.pulse.index} cannot be read: {errors.exceptions[0]}. Delete it.")
-            )
-        except* OSError as errors:
-            self._take(Pulse(failure=explain(errors.exceptions[0])))
+        async with asyncio.TaskGroup() as group:
+            servers = [group.create_task(each.serve()) for each in (self.page, self.overview, self._alarms)]
+            async with aclosing(pulses(self._context, self._workspace)) as stream:
+                async for pulse in stream:
+                    self._take(pulse)
+            for server in servers:
+                server.cancel()
 
     def close(self) -> None:
         if self.board:

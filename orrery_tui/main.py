@@ -33,5 +33,5 @@ def dashboard(workspace: Path | None, everywhere: bool, demo: bool) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # With the default, collecting takes a fifth of the time to the first frame.
+    gc.set_threshold(200_000)  # The default has the collector walk every module several times before the first frame.
     run(dashboard)

@@ -17,7 +17,7 @@ class Terminal:
     def __init__(self, command, env, size=(200, 60), cwd=None):
         self._screen, child = pty.openpty()
         fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
-        self.output = b""
+        self.output = bytearray()
         self.started = time.perf_counter()
         self.process = subprocess.Popen(
             list(map(str, command)),
@@ -41,6 +41,10 @@ class Terminal:
             self.process.kill()
             os.close(self._screen)
 
+    @property
+    def text(self):
+        return re.sub(r"[\s─│]+", " ", ESCAPE.sub(b"", self.output).decode(errors="replace"))
+
     def press(self, keys):
         os.write(self._screen, keys.encode())
 
@@ -49,7 +53,7 @@ class Terminal:
         start, deadline = len(self.output), time.perf_counter() + seconds
         while not re.search(pattern.encode(), ESCAPE.sub(b"", self.output[start:])):
             if not self._read(deadline):
-                raise TimeoutError(f"{pattern!r} never appeared. Last output: {ESCAPE.sub(b'', self.output)[-1500:]!r}")
+                raise TimeoutError(f"{pattern!r} never appeared. Last output: {self.text[-1500:]}")
         return time.perf_counter()
 
     def drain(self, seconds):

@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from orrery_engine import __version__
-from orrery_engine.core.errors import explain
+from orrery_engine.core.errors import BadArgumentError, explain
 from orrery_engine.core.text import printable
 
 COMMANDS = {"lanes": "lanes", "names": "names", "prove": "prove"}  # Command: module.
@@ -42,7 +42,7 @@ def run(command: click.Command) -> None:
         if os.environ.get("ORRERY_DEBUG"):
             raise
         click.echo(f"Error: {printable(explain(error))}", err=True)
-        sys.exit(1)
+        sys.exit(2 if isinstance(error, BadArgumentError) else 1)
 
 
 def main() -> None:

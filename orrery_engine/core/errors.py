@@ -13,6 +13,10 @@ class OrreryError(Exception):
         return f"{self.cause} {self.next_step}"
 
 
+class BadArgumentError(OrreryError):
+    """The caller asked wrongly, as opposed to being refused."""
+
+
 def explain(error: BaseException) -> str:
     """What to tell a person about any failure, in place of a traceback."""
     if isinstance(error, OrreryError):

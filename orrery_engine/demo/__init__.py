@@ -34,9 +34,13 @@ class Demo:
         self.workspace = self.context.home / "shop"
         self.workspace.mkdir()
         story = msgspec.json.Decoder(Step).decode_lines(files(__name__).joinpath("story.jsonl").read_bytes())
+        self.stage = [step for step in story if step.scene == 0]
         self.steps = [step for step in story if step.scene > 0]
-        for step in story[: len(story) - len(self.steps)]:
-            os.utime(self.write(step, now()), (1, 1))  # Pins count only if they are older than the worker.
+        self.set_stage()
+
+    def set_stage(self) -> None:
+        for step in self.stage:
+            os.utime(self.write(step, self.context.now()), (1, 1))  # A pin counts only if it is older than the worker.
 
     def write(self, step: Step, moment: datetime) -> Path:
         stamp = f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"

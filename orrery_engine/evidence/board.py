@@ -74,12 +74,12 @@ class Board:
         with self._snapshot() as index:
             return queries.proof(index, lane.key)
 
-    def review_for(self, lane: Lane, latest: Lane | None) -> tuple[Lane, Relation] | None:
+    def review_for(self, lane: Lane | None, latest: Lane | None) -> tuple[Lane, Relation] | None:
         """The review to show beside a lane: itself, the next in its chat, or else the latest."""
-        if lane.body is Body.SOL:
+        if lane and lane.body is Body.SOL:
             return lane, Relation.ITSELF
         with self._snapshot() as index:
-            if following := queries.next_review(index, lane):
+            if lane and (following := queries.next_review(index, lane)):
                 return following, Relation.NEXT_IN_CHAT
         return (latest, Relation.UNRELATED) if latest else None
 

@@ -27,7 +27,7 @@ from orrery_engine.evidence.pulse import Pulse
 from orrery_engine.evidence.roles import RoleBook
 from orrery_engine.hosts import HOSTS
 
-TICK_MS = 200
+TICK_MS = 240
 
 
 class _Chore:
@@ -62,7 +62,7 @@ class Follower:
                 with closing(open_index(self._path)) as self._index:
                     self._follow(wanted)
             except (sqlite3.Error, msgspec.DecodeError) as error:
-                if rebuilt or (isinstance(error, sqlite3.Error) and not is_damage(error)):
+                if rebuilt or not is_damage(error):
                     raise OSError(0, str(error), str(self._path)) from error
                 discard(self._path)
                 rebuilt = True
@@ -73,7 +73,7 @@ class Follower:
         self._tell(index=str(self._path), generation=self._pulse.generation + 1, ready=False)
         self._read_pins()
         self._read_everything()
-        roles = _Chore(self._follow_roles, 1, 0.002)
+        roles = _Chore(self._follow_roles, 1, 0.001)
         while wanted() and _identity(str(self._path)) == opened:
             layout = self._layout()
             found = tuple(host.name for host in HOSTS.values() if host.home(self._context).is_dir())
@@ -102,8 +102,8 @@ class Follower:
                 for changes in watchfiles.watch(
                     *{os.path.realpath(folder) for folder in folders},
                     watch_filter=None,
-                    debounce=40,
-                    step=15,
+                    debounce=30,
+                    step=30,  # A change is reported after one to two steps; each step is a wake-up.
                     rust_timeout=TICK_MS,
                     yield_on_timeout=True,
                     ignore_permission_denied=True,
@@ -182,6 +182,7 @@ def _print(pulse: Pulse) -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)
+    os.nice(5)  # Keys come first.
     workspace, parent = Path(sys.argv[1]), int(sys.argv[2])
     try:
         Follower(Context.of_process(), workspace, _print).run(lambda: os.getppid() == parent)

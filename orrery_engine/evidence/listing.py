@@ -27,7 +27,7 @@ def list_lanes(context: Context, wanted: LaneFilter, limit: int | None = None) -
         try:
             return _list(context, path, wanted, limit)
         except (sqlite3.Error, msgspec.DecodeError) as error:
-            if isinstance(error, sqlite3.Error) and not is_damage(error):
+            if not is_damage(error):
                 raise
             discard(path)
             return _list(context, path, wanted, limit)

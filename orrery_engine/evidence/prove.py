@@ -3,7 +3,7 @@
 import re
 
 from orrery_engine.core.context import Context
-from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.errors import BadArgumentError
 from orrery_engine.core.pins import Pin
 from orrery_engine.evidence.dossier import Dossier
 from orrery_engine.evidence.examiner import NO_FLAGS, Examiner
@@ -54,7 +54,7 @@ class _Inquiry:
 def prove(context: Context, worker_id: str, flags: Pin = NO_FLAGS, *, review: bool = False) -> Proof:
     """`worker_id` is a whole id, or at least six characters from its start or its end."""
     if not _ID.fullmatch(worker_id):
-        raise OrreryError(
+        raise BadArgumentError(
             f"{worker_id!r} is not a worker's id.", "Give six or more characters of one from `orrery lanes`."
         )
     inquiries = [_Inquiry(context, host) for host in HOSTS.values()]

@@ -45,7 +45,8 @@ if TYPE_CHECKING:
     from orrery_engine.demo import Demo
 
 MOST_NOTIFICATIONS = 3
-IDLE_TICKS = 30  # With nobody working, only "12m ago" goes stale.
+# With nobody working, only "12m ago" goes stale, and then the history plots and the time filter.
+TICKS_PER_REDRAW, TICKS_PER_RELOAD = 20, 300
 
 
 class Dashboard(Screen[None]):
@@ -73,15 +74,21 @@ class Dashboard(Screen[None]):
         yield self.header
         yield Horizontal(*self.cards, id="cards")
         yield self.notice
-        work = Vertical(self.lanes, Horizontal(self.proof_pane, self.sol_pane, id="panes"))
-        yield Horizontal(work, Vertical(self.orrery, self.usage, id="side"), id="work")
-        yield Footer()
 
     def on_mount(self) -> None:
+        self.header.place = self._place()
+        self._show_bodies()
+        self.notice.show_loading(self.live.pulse)
+        self.call_after_refresh(self._start)
+
+    async def _start(self) -> None:
+        """Whatever the first frame can do without."""
         self.usage.border_title, self.usage.can_focus = "Tokens and time", False
+        work = Vertical(self.lanes, Horizontal(self.proof_pane, self.sol_pane, id="panes"))
+        await self.mount(Horizontal(work, Vertical(self.orrery, self.usage, id="side"), id="work"), Footer())
+        self.call_after_refresh(self.refresh_bindings)  # The footer lists keys only when told that they changed.
         self._choose(self.choices)
-        self._show_state()
-        self.call_after_refresh(self.action_reread)  # The first frame comes first.
+        self.action_reread()
         self.set_interval(1, self._tick)
         if self.demo:
             self.run_worker(self.demo.play())
@@ -131,6 +138,8 @@ class Dashboard(Screen[None]):
         hidden = bool(pulse.failure) or not (self.lanes.page.total or self.overview.summary.counts)
         if pulse.failure:
             self.notice.show_failure(pulse.failure)
+        elif hidden and self.demo:
+            self.notice.show_demo()
         elif hidden and pulse.ready:
             place = None if self.choices.everywhere else self.header.place
             self.notice.show_empty(self.context, pulse, place, self.overview.everywhere)
@@ -152,8 +161,8 @@ class Dashboard(Screen[None]):
         # Two lookups by key. If the index has just gone, the next pulse says so.
         with suppress(sqlite3.Error, ValueError):
             self.proof = board.proof(lane) if lane and board else None
-            self.proof_pane.show_proof(self.proof)
-            review = lane and board and board.review_for(lane, self.overview.summary.latest.get(Body.SOL))
+            self.proof_pane.show_proof(self.proof, working=lane is not None and lane.is_working(self.context.now()))
+            review = board and board.review_for(lane, self.overview.summary.latest.get(Body.SOL))
             if review and board and (proof := board.proof(review[0])):
                 self.sol_pane.show_review(review[0], proof, review[1], self.context.now())
             else:
@@ -161,18 +170,20 @@ class Dashboard(Screen[None]):
 
     def _tick(self) -> None:
         self._ticks += 1
-        if self._ticks % IDLE_TICKS == 0:
+        working = self.overview.summary.working
+        if self._ticks % TICKS_PER_RELOAD == 0 or not all(lane.is_working(self.context.now()) for lane in working):
             self.live.reload()
-        elif self.overview.summary.working:
+        elif working or self._ticks % TICKS_PER_REDRAW == 0:
             self._show_bodies()
+
+    def _place(self) -> str:
+        return "all workspaces" if self.choices.everywhere else printable(self.context.abbreviate(self.workspace))
 
     def _choose(self, choices: Choices) -> None:
         if choices.everywhere != self.choices.everywhere:
             self.live.overview.ask()
         self.choices = choices
-        self.header.place = (
-            "all workspaces" if choices.everywhere else printable(self.context.abbreviate(self.workspace))
-        )
+        self.header.place = self._place()
         filters = "".join(f" · {printable(label)}" for label in choices.labels())
         self.lanes.border_title = Content.assemble("Lanes", (filters, "$text-warning"))
         self.lanes.rewind()

@@ -68,7 +68,7 @@ def lane_lines(context: Context, proof: Proof, worker: Observation, width: int) 
 def problem_lines(context: Context, problems: list[Problem], width: int) -> list[Content]:
     if not problems:
         return [Content("Every log could be read.")]
-    lines = wrap(quiet("A worker in one of these is never proven. The other logs are not affected."), width)
+    lines = wrap(quiet("A worker is never proven if one of its turns could be in what is missing."), width)
     for problem in problems[:MOST_PROBLEMS_SHOWN]:
         lines += [BLANK, *hanging(Content.styled("! ", "$text-warning"), printable(problem.problem), width)]
         lines += hanging(Content("  "), quiet(printable(context.abbreviate(problem.path))), width)

@@ -9,7 +9,7 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
-from orrery_engine.core.text import printable, short_count, short_duration
+from orrery_engine.core.text import printable, short_count, short_duration, short_id
 from orrery_engine.evidence import wording
 from orrery_engine.evidence.board import MARGIN, Page, Viewport
 from orrery_engine.evidence.lanes import Lane
@@ -49,7 +49,8 @@ class LaneList(LineView):
 
     def rewind(self) -> None:
         self.cursor = 0
-        self.scroll_to(y=0, animate=False, immediate=True)
+        if self.scroll_offset.y:
+            self.scroll_to(y=0, animate=False, immediate=True)
 
     def show(self, page: Page, now: datetime, *, with_project: bool, placeholder: str) -> None:
         in_sight = 0 <= self.cursor - self.scroll_offset.y < self.room.height
@@ -118,7 +119,10 @@ class LaneList(LineView):
         left = [
             fit(quiet(wording.when(lane.started, now)), 6),
             fit(Content.styled(wording.who(lane.role), colour_of(lane.body)), min(self._who_width, width // 7)),
-            fit(printable(lane.title or "–"), width * (22 if roomy else 26) // 100),
+            fit(
+                printable(lane.title) if lane.title else quiet(printable(short_id(lane.id))),
+                width * (22 if roomy else 26) // 100,
+            ),
             fit(marked(mark), self._mark_width),
         ]
         right = [fit(quiet(printable(os.path.basename(lane.workspace or ""))), 12)] * (self._with_project and roomy)

@@ -52,6 +52,10 @@ class Notice(Widget):
             _offer("app.toggle_demo", "Watch a demo: a recorded story, with nothing to set up"),
         )
 
+    def show_demo(self) -> None:
+        story = "A clean run, a substitution, then fix-first and ship, replayed from real hosts' logs."
+        self._show(Content.styled("The demo is starting", "bold"), quiet(story))
+
     def show_failure(self, failure: str) -> None:
         title = Content.styled("✗ Orrery cannot follow the logs", TONES[Tone.BAD])
         self._show(title, BLANK, Content(printable(failure)), BLANK, _offer("reread", "Try again"))

@@ -10,11 +10,12 @@ from textual.widget import Widget
 from orrery_engine.core.bodies import Body
 from orrery_engine.evidence.index.queries import Summary
 from orrery_engine.evidence.wording import WORKING, Tone, mark_of
-from orrery_tui.themes import FAINT, QUIET, TONES, colour_of
+from orrery_tui.themes import QUIET, TONES, colour_of
 from orrery_tui.widgets.cards import current_lane
 
 # Each orbit's share of the largest, and where its body rests, in degrees.
 _ORBITS = {Body.TERRA: (0.34, 235), Body.ASTRA: (0.56, 50), Body.SOL: (0.78, 310), Body.LUNA: (1.0, 130)}
+_ORBIT = "$foreground 22%"
 _DEGREES_PER_SECOND = 6
 _BRAILLE_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
 
@@ -29,8 +30,9 @@ class Orrery(Widget):
     _now: datetime | None = None
 
     def show(self, summary: Summary, now: datetime) -> None:
+        if summary.working or summary != self._summary:
+            self.refresh()
         self._summary, self._now = summary, now
-        self.refresh()
 
     def render(self) -> Content:
         width, height = self.size
@@ -38,7 +40,7 @@ class Orrery(Widget):
         labels: list[tuple[Cell, str, str]] = [((width // 2, height // 2), "◉ parent", "bold")]
         for body, (share, angle) in _ORBITS.items():
             lane, now = current_lane(self._summary, body), self._now
-            sign, style, ring = "○", QUIET, FAINT
+            sign, style, ring = "○", QUIET, _ORBIT
             if lane and now:
                 mark = mark_of(lane, now)
                 sign, style = mark.sign, TONES[Tone.BAD] if lane.went_wrong else colour_of(body)
@@ -66,7 +68,7 @@ def _dot(share: float, degrees: float, width: int, height: int) -> Cell:
 @lru_cache(maxsize=16)
 def _ring(share: float, width: int, height: int) -> dict[Cell, str]:
     dots: dict[Cell, int] = {}
-    count = max(1, int(share * width * 2.4))
+    count = max(1, int(share * width * 12))
     for step in range(count):
         x, y = _dot(share, step * 360 / count, width, height)
         dots[x // 2, y // 4] = dots.get((x // 2, y // 4), 0) | _BRAILLE_DOTS[y % 4][x % 2]

@@ -8,9 +8,9 @@ from orrery_engine.core.observation import Observation
 from orrery_engine.core.text import plural, printable, short_id
 from orrery_engine.evidence import wording
 from orrery_engine.evidence.proof import Proof
-from orrery_engine.evidence.wording import CHECK_MARKS, STATUS_MARKS
+from orrery_engine.evidence.wording import CHECK_MARKS, STATUS_MARKS, WORKING
 from orrery_tui.themes import TONES
-from orrery_tui.typeset import BLANK, fit, labelled, quiet
+from orrery_tui.typeset import BLANK, fit, labelled, marked, quiet
 from orrery_tui.widgets.lines import Pane
 
 _SHOWN_IN_THE_TABLE = ("role", "model", "served", "effort")
@@ -20,17 +20,17 @@ _ROOMY = 60
 class ProofPane(Pane):
     BORDER_TITLE = "Routing proof"
 
-    def show_proof(self, proof: Proof | None) -> None:
+    def show_proof(self, proof: Proof | None, *, working: bool) -> None:
         if proof is None or proof.observed is None:
             self.border_title, self.border_subtitle = self.BORDER_TITLE, ""
             self.show(lambda width: [quiet("No lane is selected.")])
             return
         self.border_title = Content(self.BORDER_TITLE) + quiet(f" · {proof.evidence}" if proof.evidence else "")
         self.border_subtitle = quiet(f"{proof.host} · {printable(short_id(proof.id))}")
-        self.show(partial(proof_lines, proof, proof.observed), subject=proof.id)
+        self.show(partial(proof_lines, proof, proof.observed, working=working), subject=proof.id)
 
 
-def proof_lines(proof: Proof, worker: Observation, width: int) -> list[Content]:
+def proof_lines(proof: Proof, worker: Observation, width: int, *, working: bool = False) -> list[Content]:
     roomy = width >= _ROOMY
     label = 10 if roomy else 7
     # With little room, what is wrong comes before what only agrees.
@@ -44,7 +44,7 @@ def proof_lines(proof: Proof, worker: Observation, width: int) -> list[Content]:
         cells = (fit(quiet(row.field), label - 1), fit(row.pinned, column - 1), fit(observed, column - 1))
         lines.append(Content(" ").join([*cells, _sign(row.holds)]))
     lines += labelled([("turns", _strip(proof, worker, width - label))], label, width)
-    lines += [BLANK] * roomy + labelled(_explanation(proof), label, width)
+    lines += [BLANK] * roomy + labelled(_explanation(proof, working), label, width)
     lines += [BLANK] * roomy + labelled(_rest(proof, worker, short=not roomy), label, width)
     return lines
 
@@ -61,10 +61,13 @@ def _strip(proof: Proof, worker: Observation, width: int) -> Content:
     return Content(" " if len(signs) * 2 <= room else "").join(signs) + quiet(f"  {note}" if signs else "none yet")
 
 
-def _explanation(proof: Proof) -> list[tuple[str, Content | str]]:
+def _explanation(proof: Proof, working: bool) -> list[tuple[str, Content | str]]:
     entries: list[tuple[str, Content | str]] = []
     for reason in proof.reasons:
         mark = STATUS_MARKS[reason.status]
+        if working and reason.field == "ending":
+            entries.append(("state", marked(WORKING) + quiet("  the proof waits for its end")))
+            continue
         if reason.agent or reason.field not in _SHOWN_IN_THE_TABLE or mark.tone is not wording.Tone.BAD:
             entries.append(("why", Content.styled(printable(reason.message), TONES[mark.tone])))
         advice = [(label, printable(text)) for label, text in (("cause", reason.cause), ("cure", reason.cure)) if text]

@@ -45,7 +45,7 @@ def _review_lines(lane: Lane, proof: Proof, relation: Relation, now: datetime, w
         head = marked(mark)
         caveat = "" if mark is WORKING else "No verdict counts: "
     # The verdict on other work must not seem to be about the lane beside it.
-    lines = wrap(quiet("No review followed this lane. The latest:"), width) * (relation is Relation.UNRELATED)
+    lines = wrap(quiet("The latest review, not of this lane:"), width) * (relation is Relation.UNRELATED)
     lines += wrap(head + quiet(f"  {title}"), width)
     if caveat:
         lines += wrap(Content.styled(f"{caveat}{printable(lane.reason or '')}", TONES[mark.tone]), width)

@@ -1,5 +1,6 @@
 """The dashboard in a real pseudo-terminal, at 200x60."""
 
+import itertools
 import os
 import random
 import shutil
@@ -9,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tests.benchmarks.history import write_worker
-from tests.benchmarks.measure import BIN, Result, environment, p95, ratio, take_turns
+from tests.benchmarks.measure import BIN, Result, environment, p95, ratio, run, take_turns
 from tests.terminal import Terminal
 
 BARE_APP = """
@@ -46,16 +47,19 @@ def live(home, state, label):
 
 
 def indexing(home, state, label):
-    shutil.rmtree(state, ignore_errors=True)
-    with Terminal(DASHBOARD, environment(home, state)) as terminal:
-        terminal.wait_for("reading logs [1-9]", 120)
-        delays = []
-        while len(delays) < 2 or b"reading logs" in terminal.output[-60_000:]:
-            pressed = time.perf_counter()
-            terminal.press("a")
-            delays.append(terminal.wait_for("all workspaces" if len(delays) % 2 else "Orrery +~") - pressed)
-            terminal.drain(0.1)
-        _settle(terminal)
+    delays = []
+    while len(delays) < 20:
+        shutil.rmtree(state, ignore_errors=True)
+        with Terminal(DASHBOARD, environment(home, state)) as terminal:
+            terminal.wait_for(r"1 of [\d,]+ ─", 120)
+            for title in itertools.cycle(("· codex", "· claude-code", "· github-copilot", "· gemini", "─")):
+                pressed = time.perf_counter()
+                terminal.press("h")
+                delays.append(terminal.wait_for(f"Lanes {title}") - pressed)
+                terminal.drain(0.1)
+                if b"reading logs" not in terminal.output.rpartition("◉ ".encode() + b"\x1b")[2]:
+                    break
+    run([BIN / "orrery", "lanes", "--all", "--limit", "1"], environment(home, state))
     yield p95(f"key to screen, indexing {label}, p95", delays, 100)
 
 

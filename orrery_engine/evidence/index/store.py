@@ -5,6 +5,8 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import DecodeError
+
 from orrery_engine import __version__
 from orrery_engine.core.context import Context
 from orrery_engine.core.database import allow_readers_beside_a_writer, connect, transaction, version_of
@@ -57,6 +59,8 @@ def open_index(path: Path | None) -> sqlite3.Connection:
     index = connect(path) if path else sqlite3.connect(":memory:", isolation_level=None)
     try:
         index.execute("PRAGMA synchronous = OFF")  # A cache: if a power cut damages it, it is rebuilt.
+        index.execute("PRAGMA cache_size = -32000")
+        index.execute("PRAGMA wal_autocheckpoint = 8000")
         if version_of(index) != FORMAT:
             _create(index, path)
     except sqlite3.Error:
@@ -65,9 +69,14 @@ def open_index(path: Path | None) -> sqlite3.Connection:
     return index
 
 
-def is_damage(error: sqlite3.Error) -> bool:
+def is_damage(error: Exception) -> bool:
+    """Whether a new index would cure it, as it would not a full disk."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+    return isinstance(error, DecodeError) or code in (
+        sqlite3.SQLITE_CORRUPT,
+        sqlite3.SQLITE_NOTADB,
+        sqlite3.SQLITE_ERROR,
+    )
 
 
 def discard(path: Path) -> None:

@@ -1,0 +1,72 @@
+"""The generated parts of the manual. `make docs` rewrites them; a test holds them to the product."""
+
+import asyncio
+import os
+import re
+import tempfile
+import time
+from pathlib import Path
+
+import click
+
+from orrery_engine.cli.main import orrery
+from orrery_tui.actions import GROUPS
+from orrery_tui.main import dashboard
+
+DOCS = Path(__file__).parents[1] / "docs"
+BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(header, rows):
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def keys():
+    actions = [action for group in GROUPS.values() for action in group]
+    rows = [[" ".join(f"`{key}`" for key in each.shown_keys.split()), each.title, each.explanation] for each in actions]
+    return table(["Key", "Action", ""], rows)
+
+
+def commands():
+    def pages(command, path):
+        context = click.Context(
+            command, info_name=path, terminal_width=110, max_content_width=110, help_option_names=[]
+        )
+        if isinstance(command, click.Group):
+            for name in command.list_commands(context):
+                yield from pages(command.get_command(context, name), f"{path} {name}")
+        else:
+            yield f"### {path}\n\n```text\n{command.get_help(context)}\n```\n"
+
+    return "\n".join([*pages(dashboard, "orrery-tui"), *pages(orrery, "orrery")])
+
+
+GENERATORS = {"keys": keys, "commands": commands}
+
+
+def regenerated(text):
+    return BLOCK.sub(lambda block: block[1] + GENERATORS[block[2]]() + block[3], text)
+
+
+async def take_screenshot():
+    import resvg_py
+
+    from tests.support import Home
+    from tests.tui.driving import press, running, tell_story
+
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home(Path(folder).resolve())
+        tell_story(home, steps_left=8)
+        async with running(home, size=(164, 40)) as pilot:
+            await press(pilot, *"jjjj")
+            picture = pilot.app.export_screenshot(title="orrery-tui").replace("Fira Code", "DejaVu Sans Mono")
+    (DOCS / "dashboard.png").write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=picture)))
+
+
+if __name__ == "__main__":
+    os.environ.clear()
+    os.environ["TZ"] = "UTC"
+    time.tzset()
+    for page in DOCS.glob("*.md"):
+        page.write_text(regenerated(page.read_text()))
+    asyncio.run(take_screenshot())
