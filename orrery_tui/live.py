@@ -19,6 +19,7 @@ from orrery_engine.evidence.pulse import Pulse
 
 # Hosts write a worker's files one after another, so a lane can look wrong for an instant.
 ALARM_DELAY_SECONDS = 0.5
+FIRST_PASS_REDRAW_SECONDS = 0.5
 
 
 class Viewer(Protocol):
@@ -65,7 +66,7 @@ class Live:
         self.page = Refresher(self._load_page)
         self.overview = Refresher(self._load_overview, rest=3)
         self._alarms = Refresher(self._load_alarms)
-        self._alarmed_until = 0.0
+        self._alarmed_until = self._reloaded_at = 0.0
 
     @property
     def is_idle(self) -> bool:
@@ -112,7 +113,10 @@ class Live:
         else:  # What the first pass finds is history, not news.
             self._alarmed_until = time.time()
         self.pulse = pulse
-        self.reload()
+        # During the first pass, redrawing for every batch of logs would crowd out the keys.
+        if pulse.ready or time.monotonic() - self._reloaded_at > FIRST_PASS_REDRAW_SECONDS:
+            self._reloaded_at = time.monotonic() if pulse.logs_read else 0.0
+            self.reload()
         self._viewer.show_pulse(pulse)
 
     async def _load_page(self) -> None:

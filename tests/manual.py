@@ -56,8 +56,8 @@ async def take_screenshot():
 
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder).resolve())
-        tell_story(home, steps_left=8)
-        async with running(home, size=(164, 40)) as pilot:
+        tell_story(home, steps_left=0)
+        async with running(home, size=(184, 42)) as pilot:
             await press(pilot, *"jjjj")
             picture = pilot.app.export_screenshot(title="orrery-tui").replace("Fira Code", "DejaVu Sans Mono")
     (DOCS / "dashboard.png").write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=picture)))

@@ -56,7 +56,7 @@ class Dashboard(Screen[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
 
     def __init__(self, context: Context, workspace: Path, *, everywhere: bool = False, demo: "Demo | None" = None):
-        super().__init__(classes="-no-lanes")
+        super().__init__()
         self.context, self.workspace, self.demo = context, workspace, demo
         self.choices = Choices(everywhere)
         self.live = Live(context, workspace, self)
@@ -134,7 +134,7 @@ class Dashboard(Screen[None]):
     # Drawing
 
     def _show_state(self) -> None:
-        pulse, was_hidden = self.live.pulse, self.has_class("-no-lanes")
+        pulse, was_hidden = self.live.pulse, self.notice.display
         hidden = bool(pulse.failure) or not (self.lanes.page.total or self.overview.summary.counts)
         if pulse.failure:
             self.notice.show_failure(pulse.failure)
@@ -145,7 +145,8 @@ class Dashboard(Screen[None]):
             self.notice.show_empty(self.context, pulse, place, self.overview.everywhere)
         elif hidden:
             self.notice.show_loading(pulse)
-        self.set_class(hidden, "-no-lanes")
+        if hidden != was_hidden:  # Not a class on the screen, which would have every widget restyled.
+            self.notice.display, self.query_one("#work").display = hidden, not hidden
         if was_hidden and not hidden and self.focused is None:
             self.lanes.focus()
 

@@ -3,6 +3,7 @@
 import math
 from datetime import datetime
 from functools import lru_cache
+from itertools import groupby
 
 from textual.content import Content
 from textual.widget import Widget
@@ -53,14 +54,18 @@ class Orrery(Widget):
         for (x, y), label, style in labels:
             start = max(0, min(x - len(label) // 2 - 1, width - len(label) - 2))
             cells |= {(start + step, y): (letter, style) for step, letter in enumerate(f" {label} ")}
-        rows = (Content.assemble(*(cells.get((x, y), " ") for x in range(width))) for y in range(height))
-        return Content("\n").join(rows)
+        return Content("\n").join(_row([cells.get((x, y), (" ", _ORBIT)) for x in range(width)]) for y in range(height))
+
+
+def _row(cells: list[tuple[str, str]]) -> Content:
+    runs = groupby(cells, key=lambda cell: cell[1])
+    return Content.assemble(*(("".join(letter for letter, _ in run), style) for style, run in runs))
 
 
 def _dot(share: float, degrees: float, width: int, height: int) -> Cell:
     """A point on an orbit, in Braille dots: two across and four down in each cell."""
-    across = width - 2
-    down = min(height * 2 - 2, across)
+    across = width - 2.5
+    down = min(height * 2 - 2.5, across)
     angle = math.radians(degrees)
     return int(width + share * across * math.cos(angle)), int(height // 2 * 4 + 1 + share * down * math.sin(angle))
 

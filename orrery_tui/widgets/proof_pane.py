@@ -44,7 +44,8 @@ def proof_lines(proof: Proof, worker: Observation, width: int, *, working: bool 
         cells = (fit(quiet(row.field), label - 1), fit(row.pinned, column - 1), fit(observed, column - 1))
         lines.append(Content(" ").join([*cells, _sign(row.holds)]))
     lines += labelled([("turns", _strip(proof, worker, width - label))], label, width)
-    lines += [BLANK] * roomy + labelled(_explanation(proof, working), label, width)
+    if proof.reasons:
+        lines += [BLANK] * roomy + labelled(_explanation(proof, working), label, width)
     lines += [BLANK] * roomy + labelled(_rest(proof, worker, short=not roomy), label, width)
     return lines
 
