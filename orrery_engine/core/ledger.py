@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.database import allow_readers_beside_a_writer, connect, transaction, version_of
@@ -15,8 +16,27 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE accepted_names (
             host TEXT NOT NULL, pinned TEXT NOT NULL, served TEXT NOT NULL, accepted_at TEXT NOT NULL,
             PRIMARY KEY (host, pinned, served))""",
+        # `place` is the workspace, or empty at user scope.
+        """CREATE TABLE profiles (
+            client TEXT NOT NULL, place TEXT NOT NULL, profile TEXT NOT NULL, PRIMARY KEY (client, place))""",
+        """CREATE TABLE installs (
+            client TEXT NOT NULL, place TEXT NOT NULL, install TEXT NOT NULL, PRIMARY KEY (client, place))""",
+        "CREATE TABLE connections (place TEXT PRIMARY KEY, connection TEXT NOT NULL)",
+        """CREATE TABLE pin_history (
+            path TEXT NOT NULL, role TEXT NOT NULL, model TEXT NOT NULL, effort TEXT,
+            since REAL NOT NULL, until REAL, intact_to_the_end INTEGER NOT NULL DEFAULT 0)""",
+        "CREATE TABLE surfaces (surface TEXT NOT NULL, approved_at TEXT NOT NULL)",
+        "CREATE TABLE committed_changes (id TEXT PRIMARY KEY)",
     ),
 )
+
+
+class LedgerError(OrreryError):
+    pass
+
+
+class NewerLedgerError(LedgerError):
+    pass
 
 
 def ledger_path(context: Context) -> Path:
@@ -30,15 +50,23 @@ def open_ledger(context: Context) -> Iterator[sqlite3.Connection]:
         with closing(connect(path)) as ledger:
             version = version_of(ledger)
             if version > len(MIGRATIONS):
-                raise OrreryError(f"The ledger {path} was written by a newer Orrery.", "Upgrade Orrery to open it.")
+                raise NewerLedgerError(f"The ledger {path} was written by a newer Orrery.", "Upgrade Orrery to open it.")
             if version < len(MIGRATIONS):
                 _migrate(ledger)
             yield ledger
     except sqlite3.Error as error:
-        raise OrreryError(
+        raise LedgerError(
             f"The ledger {path} cannot be used: {error}.",
             "Check the free space and its permissions. If it is damaged, restore it or move it aside.",
         ) from error
+
+
+def read_ledger(context: Context, query: str, *values: object) -> list[Any]:
+    """The rows. Asking does not create a ledger."""
+    if not ledger_path(context).exists():
+        return []
+    with open_ledger(context) as ledger:
+        return ledger.execute(query, values).fetchall()
 
 
 def _migrate(ledger: sqlite3.Connection) -> None:

@@ -42,6 +42,7 @@ class Observation(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
     role: str | None = None
     title: str | None = None
     workspace: str | None = None
+    chat_folder: str | None = None  # Where its chat began, if that is elsewhere. Roles are loaded from there.
     started: datetime | None = None
     updated: datetime | None = None
     turns: tuple[Turns, ...] = ()
@@ -62,6 +63,10 @@ class Observation(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
     damage: str | None = None
 
     @property
+    def roles_from(self) -> str | None:
+        return self.chat_folder or self.workspace
+
+    @property
     def turn_count(self) -> int:
         return sum(turns.count for turns in self.turns)
 
@@ -79,5 +84,5 @@ class Delegation(Struct, frozen=True, kw_only=True, gc=False):
     title: str | None = None
     overridden: tuple[str, ...] = ()
     forked: bool = False
-    ending: Ending = Ending.OPEN
+    ending: Ending | None = Ending.OPEN  # None for a kind of worker whose end the host never notes.
     error: str | None = None

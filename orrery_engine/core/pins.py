@@ -33,3 +33,26 @@ class Slip(StrEnum):
 class Advice(Struct, frozen=True):
     cause: str
     cure: str
+
+
+class ReadOnly(StrEnum):
+    """What keeps a reviewer from writing, weakest first."""
+
+    PROMPT_ONLY = "prompt-only"
+    FRONTMATTER_FLAG = "frontmatter-flag"
+    TOOL_ALLOWLIST = "tool-allowlist"
+    OS_SANDBOX = "os-sandbox"
+
+    @property
+    def strength(self) -> int:
+        return list(ReadOnly).index(self)
+
+
+class Scope(StrEnum):
+    PROJECT = "project"
+    USER = "user"
+
+
+class Evidence(StrEnum):
+    SERVER_REPORTED = "server-reported"
+    HOST_RECORDED = "host-recorded"

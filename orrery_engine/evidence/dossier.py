@@ -56,7 +56,9 @@ def _with_delegation(agent: Observation, delegation: Delegation | None) -> Obser
     """A worker has finished only when its own log and its host both say so."""
     noted = delegation.ending if delegation else Ending.OPEN
     ending: Ending
-    if noted is Ending.FINISHED:
+    if noted is None:
+        ending = agent.ending
+    elif noted is Ending.FINISHED:
         ending = Ending.ABORTED if agent.ending is Ending.OPEN else agent.ending
     else:
         ending = noted if agent.ending in (Ending.OPEN, Ending.FINISHED) else agent.ending

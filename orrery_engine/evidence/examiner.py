@@ -32,9 +32,11 @@ class Examiner:
         worker = family.worker
         host = HOSTS[worker.host]
         review = review or (flags == NO_FLAGS and body_of(worker.role) is Body.SOL)
-        ruling = self.roles.at(worker.started, host, worker.workspace, flags.role or worker.role)
+        ruling = self.roles.at(worker.started, host, worker.roles_from, flags.role or worker.role)
         proof = self._judge(family, host, ruling, flags, review)
         if ruling.since and False in proof.matches:
+            if not ruling.certain:
+                return self._judge(family, host, unpinned("the role file was changed outside Orrery"), flags, review)
             loaded = host.roles_loaded_at(worker)
             if loaded is not None and ruling.since > loaded.timestamp():
                 stale = unpinned("the role file changed during the chat", "Restart the host to load it.")

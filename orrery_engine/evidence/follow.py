@@ -79,13 +79,16 @@ class Follower:
             found = tuple(host.name for host in HOSTS.values() if host.home(self._context).is_dir())
             # Its first turn covers what was written before the watches were set; later ones, what they miss.
             sweep = _Chore(self._read_everything, 30, 0.001)
-            with closing(self._changed_paths([folder for folder, identity in layout.items() if identity])) as changes:
+            watched = {os.path.realpath(folder) for folder, identity in layout.items() if identity}
+            with closing(self._changed_paths(watched)) as changes:
                 for paths in changes:
                     self._read_changed(paths)
                     sweep.do_if_due()
                     roles.do_if_due()
                     self._tell(ready=True, hosts_found=found)
-                    if not wanted() or self._layout() != layout or _identity(str(self._path)) != opened:
+                    # A folder that is deleted and made again may get its old inode, but not its old watch.
+                    moved = self._layout() != layout or not watched.isdisjoint(paths)
+                    if moved or not wanted() or _identity(str(self._path)) != opened:
                         break
 
     def _layout(self) -> dict[str, int | None]:
@@ -93,14 +96,14 @@ class Follower:
         roots = [root for roots in self._roots.values() for root in roots]
         return {folder: _identity(folder) for folder in (*roots, *self._links)}
 
-    def _changed_paths(self, folders: list[str]) -> Generator[set[str], None, None]:
+    def _changed_paths(self, folders: set[str]) -> Generator[set[str], None, None]:
         """Yields at least once a tick."""
         if folders:
             import watchfiles
 
             with suppress(OSError, RuntimeError):
                 for changes in watchfiles.watch(
-                    *{os.path.realpath(folder) for folder in folders},
+                    *folders,
                     watch_filter=None,
                     debounce=30,
                     step=30,  # A change is reported after one to two steps; each step is a wake-up.

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from orrery_engine.core.bodies import Body, body_of
 from orrery_engine.core.observation import Ending, Observation
-from orrery_engine.evidence.proof import Evidence, Proof, Status, Verdict
+from orrery_engine.core.pins import Evidence
+from orrery_engine.evidence.proof import Proof, Status, Verdict
 
 # A killed host logs no end. A worker that has been silent for this long is no longer shown as working.
 LONGEST_SILENCE = timedelta(minutes=15)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.core.ledger import ledger_path, open_ledger
+from orrery_engine.core.ledger import open_ledger, read_ledger
 from orrery_engine.evidence.proof import Proof
 
 
@@ -18,11 +18,8 @@ class AcceptedName(Struct, frozen=True, rename="camel"):
 
 
 def accepted_names(context: Context) -> list[AcceptedName]:
-    if not ledger_path(context).exists():
-        return []
-    with open_ledger(context) as ledger:
-        rows = ledger.execute("SELECT host, pinned, served, accepted_at FROM accepted_names ORDER BY 1, 2, 3")
-        return [AcceptedName(host, pinned, served, datetime.fromisoformat(when)) for host, pinned, served, when in rows]
+    rows = read_ledger(context, "SELECT host, pinned, served, accepted_at FROM accepted_names ORDER BY 1, 2, 3")
+    return [AcceptedName(host, pinned, served, datetime.fromisoformat(when)) for host, pinned, served, when in rows]
 
 
 def name_in_question(proof: Proof) -> tuple[str, str] | None:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from orrery_engine.core.observation import Observation
-from orrery_engine.core.pins import Pin
+from orrery_engine.core.pins import Evidence, Pin
 
 
 class Status(StrEnum):
@@ -14,11 +14,6 @@ class Status(StrEnum):
     INCOMPLETE = "incomplete"
     UNOBSERVABLE = "unobservable"
     UNPINNED = "unpinned"
-
-
-class Evidence(StrEnum):
-    SERVER_REPORTED = "server-reported"
-    HOST_RECORDED = "host-recorded"
 
 
 class Verdict(StrEnum):

@@ -48,6 +48,8 @@ class _Inquiry:
             looked_up |= wanted
             for member in wanted:
                 self.read(self.host.logs_about(member, self.logs))
+                if family := self._dossier.family(member):
+                    self.read(self.host.logs_of_children(family.worker, self.logs))
         return self._dossier.family(agent_id)
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.pins import Pin
+from orrery_engine.evidence.history import PastPin, pin_history
 from orrery_engine.evidence.proof import Reason, Status
 from orrery_engine.hosts.base import Host, Role
 
@@ -28,6 +29,7 @@ class Ruling(Struct, frozen=True):
     pin: Pin = Pin()
     why_unpinned: Reason | None = None
     since: float = 0.0
+    certain: bool = True  # False if the file may have held another pin at the time.
 
 
 def unpinned(message: str, cure: str = _PASS_A_PIN) -> Ruling:
@@ -44,24 +46,43 @@ class RoleBook:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._folders = cache(lambda host, workspace: host.role_folders(context, Path(workspace)))
-        self._listing = cache(_list_folder)
+        self._listing = cache(lambda host, folder: list_role_files(folder, host.role_suffix, nested=host.roles_nest))
         self._role_in = cache(_read_role)
         self.current = cache(self._current)
+        self._history = pin_history(context)
+        self._installed = cache(self._installed_for)
 
     def stamp(self, host: Host, workspace: str) -> str:
         """Changes whenever a ruling for this workspace might, and needs no parsing."""
         listings = [self._listing(host, folder) for folder in self._folders(host, workspace)]
         contested = sum(bool(listing.files) for listing in listings) > 1
         trust = [_modified(path) for path in host.trust_files(self._context)] if contested else []
-        return repr((listings, trust))
+        return repr((listings, trust, self._installed(host, workspace)))
 
     def at(self, moment: datetime | None, host: Host, workspace: str | None, role: str | None) -> Ruling:
         if role is None:
             return unpinned("it ran without a role")
-        ruling = self.current(host, workspace or str(self._context.home), role)
-        if ruling.since and (moment is None or ruling.since > moment.timestamp()):
-            return unpinned("the role's files changed after it started")
-        return ruling
+        workspace, then = workspace or str(self._context.home), moment.timestamp() if moment else 0.0
+        ruling = self.current(host, workspace, role)
+        # The file that rules today, if it was already there, beats any install that was no stronger.
+        standing = ruling.pin.source if ruling.since <= then else None
+        folders = self._folders(host, workspace)
+        strength = next((n for n, folder in enumerate(folders) if Path(standing or "").is_relative_to(folder)), None)
+        for rank, past in self._installed(host, workspace):
+            if past.role == role and past.covers(then):
+                if strength is not None and not (rank < strength and host.loads_first(self._context, Path(past.path), role)):
+                    break
+                pin = Pin(role, host.exact_model(past.model), past.effort, past.path)
+                unchanged = past.until is None and (ruling.pin.model, ruling.pin.effort) == (pin.model, pin.effort)
+                return Ruling(pin, since=past.since, certain=past.intact_to_the_end or unchanged)
+        return unpinned("the role's files changed after it started") if ruling.since > then else ruling
+
+    def _installed_for(self, host: Host, workspace: str) -> list[tuple[int, PastPin]]:
+        """Orrery's installs in this workspace's role folders, each with its folder's rank, strongest first."""
+        if not self._history:
+            return []
+        folders = enumerate(map(os.path.realpath, self._folders(host, workspace)))
+        return [(rank, past) for rank, folder in folders for past in self._history if os.path.dirname(past.path) == folder]
 
     def _current(self, host: Host, workspace: str, name: str) -> Ruling:
         candidates: list[tuple[str, Role, float]] = []
@@ -78,7 +99,8 @@ class RoleBook:
             doubt = max(doubt, listing.last_removal, *(listing.files[path][0] for path in namesakes if not here))
         if not candidates:
             return unpinned(f"no role file defines {name}")
-        loaded = (entry for entry in candidates if host.loads_first(self._context, Path(entry[0]), name))
+        sound = (entry for entry in candidates if not entry[1].doubtful)
+        loaded = (entry for entry in sound if host.loads_first(self._context, Path(entry[0]), name))
         path, role, since = candidates[0] if len(candidates) == 1 else next(loaded, candidates[0])
         if role.model is None:
             return unpinned(f"{os.path.basename(path)} pins no model", "Give it an exact model id.")
@@ -86,7 +108,7 @@ class RoleBook:
         return Ruling(Pin(name, model, role.effort, path), since=since) if model else not_exact(role.model)
 
 
-def _list_folder(host: Host, folder: Path, depth: int = 0) -> RoleFolder:
+def list_role_files(folder: Path, suffix: str, *, nested: bool, depth: int = 0) -> RoleFolder:
     try:
         with os.scandir(folder) as scan:
             entries = sorted(scan, key=lambda entry: entry.name)
@@ -97,11 +119,11 @@ def _list_folder(host: Host, folder: Path, depth: int = 0) -> RoleFolder:
     for entry in entries:
         try:
             newest_entry = max(newest_entry, entry.stat(follow_symlinks=False).st_ctime)
-            if entry.is_dir() and host.roles_nest and depth < DEEPEST_NESTING:
-                nested = _list_folder(host, Path(entry.path), depth + 1)
-                files.update(nested.files)
-                removal = max(removal, nested.last_removal)
-            elif entry.is_file() and entry.name.endswith(host.role_suffix) and entry.path.isprintable():
+            if entry.is_dir() and nested and depth < DEEPEST_NESTING:
+                below = list_role_files(Path(entry.path), suffix, nested=True, depth=depth + 1)
+                files.update(below.files)
+                removal = max(removal, below.last_removal)
+            elif entry.is_file() and entry.name.endswith(suffix) and entry.path.isprintable():
                 files[entry.path] = (entry.stat().st_mtime, entry.stat().st_size)
         except OSError:
             continue

@@ -8,7 +8,8 @@ from msgspec import Struct, structs
 from orrery_engine.core.observation import Ending, Observation, Turns
 from orrery_engine.core.pins import Advice, Pin, Slip
 from orrery_engine.core.text import plural, short_id
-from orrery_engine.evidence.proof import Evidence, Proof, Reason, Status, Verdict
+from orrery_engine.core.pins import Evidence
+from orrery_engine.evidence.proof import Proof, Reason, Status, Verdict
 from orrery_engine.evidence.verdict import read_verdict
 
 _DATE_SUFFIX = re.compile(r"[-@]20\d\d(-?)(?:0[1-9]|1[0-2])\1(?:0[1-9]|[12]\d|3[01])")

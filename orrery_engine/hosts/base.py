@@ -1,7 +1,7 @@
 """What the engine asks of a host."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -22,6 +22,7 @@ class Role(Struct, frozen=True):
     name: str
     model: str | None
     effort: str | None
+    doubtful: bool = False  # The host may drop this file, so it yields to another of the same name.
 
 
 class Host(ABC):
@@ -29,6 +30,7 @@ class Host(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str]
+    home_variable: ClassVar[str]
     advice: ClassVar[Mapping[Slip, Advice]]
     aliases: ClassVar[frozenset[str]] = frozenset()
     role_suffix: ClassVar[str] = ".md"
@@ -64,6 +66,10 @@ class Host(ABC):
         """The same, for agents that no path names."""
         return []
 
+    def logs_of_children(self, agent: Observation, logs: Sequence[str]) -> list[str]:
+        """Logs that may name this agent as their parent, whether or not its own log names them."""
+        return []
+
     @abstractmethod
     def role_folders(self, context: Context, workspace: Path) -> list[Path]:
         """Where roles are loaded from. On a name clash the first folder wins."""
@@ -90,6 +96,10 @@ class Host(ABC):
 
     def exact_model(self, model: str) -> str | None:
         """The id that this name puts on the wire. None for a name that the host resolves by itself."""
-        lowered = model.lower()
-        floats = lowered in self.aliases or lowered in ("inherit", "auto", "default") or lowered.endswith("-latest")
-        return None if floats or len(model.split()) != 1 else model
+        return model if is_exact(model, self.aliases) else None
+
+
+def is_exact(model: str, aliases: Collection[str]) -> bool:
+    lowered = model.lower()
+    floats = lowered in aliases or lowered in ("inherit", "auto", "default", "latest") or lowered.endswith("-latest")
+    return not floats and len(model.split()) == 1

@@ -16,13 +16,16 @@ class Frontmatter:
         head = _HEAD.match(path.read_text(encoding="utf-8-sig", errors="replace"))
         self.entries = {entry[1]: entry[0] for entry in _ENTRY.finditer(head[1] if head else "")}
 
+    def value(self, key: str, loader: type[yaml.BaseLoader | yaml.SafeLoader] = yaml.SafeLoader) -> object:
+        try:
+            entry = yaml.load(self.entries.get(key, ""), loader)
+        except (yaml.YAMLError, RecursionError, ValueError):
+            return None
+        return entry.get(key) if isinstance(entry, dict) else None
+
     def text(self, key: str) -> str | None:
         """The key's value if it is one piece of text, or a list of just one."""
-        try:
-            entry = yaml.load(self.entries.get(key, ""), yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError):
-            return None
-        value = entry.get(key) if isinstance(entry, dict) else None
+        value = self.value(key, yaml.BaseLoader)  # Keeps a model named 4.10 as it is written.
         if isinstance(value, list) and len(value) == 1:
             value = value[0]
         return (value.strip() or None) if isinstance(value, str) else None

@@ -1,5 +1,6 @@
 """Streams a JSON Lines log through a reader, in bounded memory, from where the last reading stopped."""
 
+import codecs
 import json
 import os
 import re
@@ -8,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader
 from typing import Any
 
 import msgspec
@@ -50,18 +51,30 @@ def read_log(path: str, reader: LogReader[Any], bookmark: Bookmark, *, workers_o
 
 
 def first_timestamp(path: str) -> datetime | None:
-    with suppress(OSError, ValueError), open(path, "rb") as log:
+    with suppress(OSError, ValueError), _open_without_waiting(path) as log:
         for chunk in _chunks(log):
             if found := _TIMESTAMP.search(chunk):
                 return datetime.fromisoformat(found[1].decode())
     return None
 
 
+def first_row(path: str, holding: bytes = b"") -> bytes:
+    """The first row with these bytes in it, or nothing."""
+    with suppress(OSError), _open_without_waiting(path) as log:
+        return next((row for row in iter(lambda: log.readline(LONGEST_ROW_BYTES), b"") if holding in row), b"")
+    return b""
+
+
 def mentions(path: str, text: str) -> bool:
-    with suppress(OSError), open(path, "rb") as log:
+    with suppress(OSError), _open_without_waiting(path) as log:
         needle = text.encode()
         return any(needle in chunk for chunk in _chunks(log))
     return False
+
+
+def _open_without_waiting(path: str) -> BufferedReader:
+    """A pipe with a log's name would block an ordinary open for ever."""
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
 
 
 def _seal(log: BufferedIOBase, offset: int) -> int:
@@ -122,6 +135,8 @@ def _read_row_by_row(chunk: bytes, reader: LogReader[Any], bookmark: Bookmark) -
             if not _take_row(line, reader, bookmark):
                 _damage(reader, bookmark, f"row {bookmark.rows} is damaged")
     bookmark.torn = bool(last.strip()) and not _take_row(last, reader, bookmark)
+    if bookmark.torn and not last.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):  # No row begins so.
+        _damage(reader, bookmark, f"row {bookmark.rows + 1} is damaged")
     bookmark.offset += len(chunk) - (len(last) if bookmark.torn else 0)
 
 

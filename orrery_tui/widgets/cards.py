@@ -77,6 +77,8 @@ class BodyCard(Widget):
         width, lane, pin = self.size.width, self._lane, self._pin
         roomy = width >= _ROOMY
         pinned = Content(routing(pin.model, pin.effort if roomy else None)) or quiet("no pin")
+        if lane and lane.observed and lane.pinned == pin.model:  # Or it would read as the model that ran.
+            pinned = pinned.stylize("strike", 0, len(lane.pinned or ""))
         if roomy and self._host and pinned.cell_length + len(self._host) < width:
             pinned = spread(pinned, quiet(self._host), width)
         lines = [self._state(width), fit(pinned, width)]

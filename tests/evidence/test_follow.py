@@ -82,3 +82,13 @@ def test_it_polls_and_says_so_where_the_system_refuses_to_watch(home, monkeypatc
         worker.log.unlink()
         following.wait_for({})
         assert following.pulses[-1].polling
+
+
+def test_a_log_folder_that_is_made_again_at_once_is_still_watched(home):
+    first = home.add("codex/faithful", pinned=True)
+    with closing(Following(home)) as following:
+        following.wait_for({first.id: "proven"})
+        shutil.rmtree(home.path / ".codex/sessions")
+        (home.path / ".codex/sessions").mkdir()
+        following.wait_for({})
+        following.wait_for({home.add("codex/spawn-v1").id: "proven"})

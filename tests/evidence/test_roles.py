@@ -145,3 +145,25 @@ def test_each_flag_beats_its_own_field_only(home):
 )
 def test_the_likely_cause(home, case, cause):
     assert cause in home.prove(home.add(case)).reasons[0].cause
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_claude_loads_roles_from_where_the_chat_began(home, in_git):
+    worker = home.add("claude-code/faithful", pinned=True)
+    pin(home, worker, "project-1", "project")
+    if not in_git:
+        (home.workspace / ".git").rmdir()
+    replace_in(worker.log, str(home.workspace), f"{home.path}/worktree")
+    write_rows(worker.log.parents[1].with_suffix(".jsonl"), [{"type": "x"}, {"cwd": f"{home.workspace}/src"}])
+    assert status(home, worker) == "mismatch"
+
+
+@pytest.mark.parametrize(
+    ("host", "old", "new"), [("codex", "model =", 'effort = "high"\nmodel ='), ("claude-code", "description:", "about:")]
+)
+def test_a_file_that_the_host_drops_yields_to_the_next(home, host, old, new):
+    worker = home.add(f"{host}/faithful", pinned=True)
+    role = pin(home, worker, "project-1", "project")
+    replace_in(role, old, new)
+    os.utime(role, LONG_AGO)
+    assert status(home, worker) == "proven"

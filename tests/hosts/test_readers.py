@@ -122,3 +122,30 @@ def test_a_hosts_home_variable_moves_its_logs_and_roles(home, host, variable, fo
         worker.id
     ]
     assert home.statuses() == {}
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        {"type": "agent_message", "author": "/root"},
+        {"type": "item_completed", "item": {"type": "UserMessage"}},
+    ],
+)
+def test_a_message_in_the_middle_of_a_codex_review_voids_it(home, payload):
+    worker = home.add("codex/advisor-ship")
+    *rows, end = rows_of(worker.log)
+    kind = "event_msg" if "item" in payload else "response_item"
+    write_rows(worker.log, [*rows, {"type": kind, "payload": payload}, end])
+    assert home.prove(worker).reasons[0].field == "fresh"
+
+
+def test_a_codex_helper_is_found_even_if_its_parents_log_does_not_name_it(home):
+    worker = home.add("codex/grandchild-other-model")
+    replace_in(worker.log, "SubAgentActivity", "RenamedInALaterVersion")
+    assert home.prove(worker).status == "mismatch"
+
+
+def test_a_claude_worker_that_a_skill_started_ends_with_its_transcript(home):
+    worker = home.add("claude-code/faithful")
+    write_rows(worker.log.with_suffix(".meta.json"), [{"agentType": worker.pin.role}])
+    assert home.prove(worker).status == "proven"

@@ -197,3 +197,11 @@ def test_no_damage_to_one_row_turns_a_mismatch_into_proven(home, case):
         for damaged in (b"", line[:cut], line[:cut] + b"\n", line[:cut] + b"Q" + line[cut + 1 :]):
             worker.log.write_bytes(b"".join([*lines[:number], damaged, *lines[number + 1 :]]))
             assert home.prove(worker).status != "proven", (number, damaged)
+
+
+@each_host
+def test_a_log_that_a_crash_filled_with_zeros_is_listed(home, host):
+    worker = home.add(f"{host}/faithful")
+    worker.log.write_bytes(bytes(4096))
+    assert home.prove(worker).status == "unobservable"
+    assert [problem.path for problem in home.listing().problems] == [str(worker.log)]

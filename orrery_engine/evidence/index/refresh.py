@@ -86,7 +86,7 @@ class Refresh:
         ]
         for host, workspace in stale:
             rows = self._index.execute(
-                "SELECT id FROM proofs WHERE (host, logged_workspace) = (?, ?)", (host, workspace)
+                "SELECT id FROM proofs WHERE (host, roles_from) = (?, ?)", (host, workspace)
             )
             ids = [agent for (agent,) in rows]
             judge = self._judge()

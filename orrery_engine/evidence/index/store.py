@@ -37,10 +37,10 @@ _TABLES = (
     "CREATE INDEX lanes_gone_wrong ON lanes (wrong_since) WHERE wrong_since IS NOT NULL",
     "CREATE INDEX lanes_open ON lanes (open_at) WHERE open_at IS NOT NULL",
     """CREATE TABLE proofs (
-        host TEXT NOT NULL, id TEXT NOT NULL, logged_workspace TEXT NOT NULL, reviewed_chat TEXT,
+        host TEXT NOT NULL, id TEXT NOT NULL, roles_from TEXT NOT NULL, reviewed_chat TEXT,
         lane BLOB NOT NULL, proof BLOB NOT NULL, UNIQUE (host, id))""",
     "CREATE INDEX reviews_by_chat ON proofs (reviewed_chat) WHERE reviewed_chat IS NOT NULL",
-    "CREATE INDEX proofs_by_workspace ON proofs (host, logged_workspace)",
+    "CREATE INDEX proofs_by_workspace ON proofs (host, roles_from)",
     # The role files and accepted names by which a workspace's lanes were judged.
     "CREATE TABLE judged_by (host TEXT, workspace TEXT, stamp TEXT NOT NULL, PRIMARY KEY (host, workspace))",
 )

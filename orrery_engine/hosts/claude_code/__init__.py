@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,12 +36,13 @@ def agent_of(path: str) -> str:
 class ClaudeCode(Host):
     name = "claude-code"
     title = "Claude Code"
+    home_variable = "CLAUDE_CONFIG_DIR"
     advice = ADVICE
     aliases = frozenset({"sonnet", "opus", "haiku", "fable", "opusplan", "best"})
     roles_nest = True
 
     def home(self, context: Context) -> Path:
-        return context.folder("CLAUDE_CONFIG_DIR", ".claude")
+        return context.folder(self.home_variable, ".claude")
 
     def log_roots(self, context: Context) -> list[Path]:
         return [self.home(context) / "projects"]
@@ -68,7 +70,10 @@ class ClaudeCode(Host):
         return own + [log for log in logs if log.endswith(META) and log.startswith(folders)]
 
     def role_folders(self, context: Context, workspace: Path) -> list[Path]:
-        project = [folder / ".claude/agents" for folder in up_to_git_root(workspace) if folder != context.home]
+        chain = up_to_git_root(workspace)
+        if not os.path.exists(chain[-1] / ".git"):  # With no repository to stop it, it looks all the way up.
+            chain = [workspace, *workspace.parents]
+        project = [folder / ".claude/agents" for folder in takewhile(lambda folder: folder != context.home, chain)]
         return [*project, self.home(context) / "agents"]
 
     def read_role(self, path: Path) -> Role | None:
@@ -76,7 +81,7 @@ class ClaudeCode(Host):
 
         head = Frontmatter(path)
         name = head.text("name")
-        return Role(name, head.text("model"), head.text("effort")) if name else None
+        return Role(name, head.text("model"), head.text("effort"), "description" not in head.entries) if name else None
 
     def roles_loaded_at(self, worker: Observation) -> datetime | None:
         from orrery_engine.hosts.jsonl import first_timestamp

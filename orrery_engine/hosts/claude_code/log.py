@@ -3,11 +3,12 @@
 from typing import Any
 
 from msgspec import field
-from msgspec.json import Decoder
+from msgspec.json import Decoder, decode
 
 from orrery_engine.core.observation import Ending
-from orrery_engine.hosts.claude_code import LONG_CONTEXT, ClaudeCode, agent_of, is_workers_log
-from orrery_engine.hosts.claude_code.rows import Block, Message, Row, ToolLimits, Usage
+from orrery_engine.hosts.claude_code import LONG_CONTEXT, ClaudeCode, agent_of, is_workers_log, session_of
+from orrery_engine.hosts.claude_code.rows import Block, Message, Row, ToolLimits, ToolResult, Usage
+from orrery_engine.hosts.jsonl import first_row
 from orrery_engine.hosts.reader import Facts, LogReader
 from orrery_engine.hosts.tally import Tally
 from orrery_engine.hosts.tool_input import edited_files, files_written_by_command
@@ -15,7 +16,7 @@ from orrery_engine.hosts.tool_input import edited_files, files_written_by_comman
 _EDITS = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
 _SHELLS = frozenset({"Bash", "PowerShell", "Monitor"})
 _HANDOFFS = frozenset({"Agent", "Task"})
-_WATCHED = _EDITS | _SHELLS | _HANDOFFS
+_WATCHED = _EDITS | _SHELLS | _HANDOFFS | {"Skill"}
 _NO_USAGE = Usage()
 
 
@@ -26,6 +27,7 @@ class TranscriptReader(LogReader[Row]):
     message_id: str | None = None
     message_output: int = 0
     effort_logged: bool = False
+    chat_folder: str | None = None
     forked: bool = False
     replaying: bool = False
     pending: dict[str, tuple[str, list[str]]] = {}  # Calls without a result yet: tool and targets.
@@ -130,9 +132,12 @@ class TranscriptReader(LogReader[Row]):
 
     def _result(self, row: Row, result: Block, tool: str, targets: list[str]) -> None:
         rejected = row.permission_decision is not None and row.permission_decision.decision == "reject"
-        refused = bool(result.is_error) and (rejected or row.tool_call_ended == "target_unavailable")
+        never_ran = row.tool_call_ended == "target_unavailable" or "InputValidationError" in str(row.tool_use_result)[:40]
+        refused = bool(result.is_error) and (rejected or never_ran)
         if tool in _HANDOFFS:
             self.tally.handoffs += not result.is_error
+        elif tool == "Skill":
+            self.tally.handoffs += isinstance(row.tool_use_result, ToolResult) and bool(row.tool_use_result.agent_id)
         elif tool in _SHELLS:  # A command that failed may still have written.
             self.tally.unconfined_commands += not refused
             self.tally.wrote(targets, refused=refused)
@@ -147,6 +152,8 @@ class TranscriptReader(LogReader[Row]):
 
     def facts(self, path: str, torn: bool) -> Facts:
         native = is_workers_log(path)
+        if native and self.chat_folder is None:
+            self.chat_folder = _first_folder(session_of(path) + ".jsonl")
         observation = self.tally.observation(
             torn=torn,
             unanswered=[target for _, targets in self.pending.values() for target in targets],
@@ -154,11 +161,19 @@ class TranscriptReader(LogReader[Row]):
             id=agent_of(path),
             log=path,
             native=native,
+            chat_folder=self.chat_folder if self.chat_folder != self.tally.workspace else None,
             forked=self.forked,
             effort_logged=self.effort_logged,
             awaits_delegation=native,
         )
         return Facts([observation])
+
+
+def _first_folder(chat_log: str) -> str | None:
+    try:
+        return decode(first_row(chat_log, b'"cwd":'), type=Row).cwd
+    except (ValueError, RecursionError):
+        return None
 
 
 def _text_of(message: Message) -> str:

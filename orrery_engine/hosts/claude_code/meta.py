@@ -15,6 +15,7 @@ class Meta(Struct, rename="camel", gc=False):
     agent_type: str | None = None
     description: str | None = None
     parent_agent_id: str | None = None
+    tool_use_id: str | None = None
     model: str | None = None
     model_not_named: bool = False
     effort: str | int | None = None
@@ -48,6 +49,7 @@ class MetaReader(LogReader[Meta]):
             overridden=tuple(name for name, was_set in set_by_parent.items() if was_set),
             forked=meta.is_fork,
             # "finished" only means stopped. The transcript says whether it went well.
-            ending=Ending.FINISHED if meta.finished else Ending.OPEN,
+            # A worker that a skill started has no call of its own, and is never marked.
+            ending=Ending.FINISHED if meta.finished else Ending.OPEN if meta.tool_use_id else None,
         )
         return Facts(delegations=[delegation])

@@ -48,6 +48,10 @@ class Attachment(Struct, rename="camel", gc=False):
     command_mode: str | None = None
 
 
+class ToolResult(Struct, rename="camel", gc=False):
+    agent_id: str | None = None
+
+
 class Row(Struct, rename="camel", gc=False):
     """One shape for every kind of row, so that a whole chunk decodes in one call."""
 
@@ -61,6 +65,7 @@ class Row(Struct, rename="camel", gc=False):
     effort: str | int | None = None
     is_api_error_message: bool = False
     permission_decision: Permission | None = None
+    tool_use_result: ToolResult | str | list[Raw] | None = None
     tool_call_ended: str | None = None
     is_meta: bool = False
     is_compact_summary: bool = False

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orrery_engine.core.context import Context, up_to_git_root
+from orrery_engine.core.observation import Observation
 from orrery_engine.hosts.base import Host, Role
 from orrery_engine.hosts.codex.advice import ADVICE
 
@@ -16,12 +18,13 @@ if TYPE_CHECKING:
 class Codex(Host):
     name = "codex"
     title = "Codex"
+    home_variable = "CODEX_HOME"
     advice = ADVICE
     role_suffix = ".toml"
     roles_nest = True
 
     def home(self, context: Context) -> Path:
-        return context.folder("CODEX_HOME", ".codex")
+        return context.folder(self.home_variable, ".codex")
 
     def log_roots(self, context: Context) -> list[Path]:
         return [self.home(context) / "sessions", self.home(context) / "archived_sessions"]
@@ -39,6 +42,18 @@ class Codex(Host):
 
     def logs_about(self, fragment: str, logs: Sequence[str]) -> list[str]:
         return [log for log in logs if fragment in log and fragment in os.path.basename(log)]
+
+    def logs_of_children(self, agent: Observation, logs: Sequence[str]) -> list[str]:
+        from orrery_engine.hosts.jsonl import first_row
+
+        # A log is named after its local starting time, which a change of the clocks may move by an hour.
+        try:
+            started = datetime.fromisoformat(os.path.basename(agent.log)[8:21])
+        except ValueError:
+            return []
+        first, last = (f"rollout-{started + timedelta(seconds=s):%Y-%m-%dT%H}" for s in (-3600, agent.seconds + 10800))
+        meanwhile = (log for log in logs if first <= os.path.basename(log) < last and log != agent.log)
+        return [log for log in meanwhile if agent.id.encode() in first_row(log)]
 
     def role_folders(self, context: Context, workspace: Path) -> list[Path]:
         project = [folder / ".codex/agents" for folder in up_to_git_root(workspace) if folder != context.home]

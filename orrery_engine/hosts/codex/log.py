@@ -3,6 +3,7 @@
 import os
 import re
 from typing import Any
+from urllib.parse import unquote
 
 from msgspec import Raw, field
 from msgspec.json import Decoder, decode
@@ -18,7 +19,7 @@ from orrery_engine.hosts.tool_input import patched_files
 _TOOL_CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "web_search_call"})
 _EVIDENCE_ROWS = ("session_meta", "turn_context", "token_usage_record")
 _EVIDENCE_EVENTS = ("task_started", "task_complete", "turn_aborted", "patch_apply_end")
-_EVIDENCE_ITEMS = ("FileChange", "CommandExecution", "SubAgentActivity", "CollabAgentToolCall")
+_EVIDENCE_ITEMS = ("FileChange", "CommandExecution", "UserMessage", "SubAgentActivity", "CollabAgentToolCall")
 _THREAD_ID_LENGTH = 36
 _COMMAND_IN_SCRIPT = re.compile(r'\bcmd"?: ?"((?:\\.|[^"\\])*+)"')
 
@@ -34,7 +35,9 @@ class RolloutReader(LogReader[Row]):
     forked: bool = False
     replaying: bool = False
     own_rows_from: int | None = None
+    path: str = "/root"
     tasks: int = 0
+    messages: int = 0  # From the user, or from an agent that is not below it. One may come in the middle of a task.
     task_routing: Routing | None = None  # None until the open task has had its turn_context.
     read_only: bool = False
     may_escalate: bool = False
@@ -60,6 +63,8 @@ class RolloutReader(LogReader[Row]):
                     tally.called(payload.name or payload.type)
                     if self.read_only:
                         self.attempted = _writes_in_script(payload.input, tally.workspace)
+                elif payload.author:
+                    self.messages += not payload.author.startswith(f"{self.path}/")
                 elif self.attempted and payload.type == "custom_tool_call_output":
                     tally.wrote(self.attempted, refused=True)
                     self.attempted = []
@@ -72,8 +77,6 @@ class RolloutReader(LogReader[Row]):
                 self._response(payload)
             elif kind == "turn_context":
                 self._turn_context(payload)
-            elif payload.trigger_turn is False and self.native and not self.children:
-                tally.follow_ups += 1  # A message that reached it in the middle of a turn.
 
     def _begin(self, row: Row) -> None:
         meta = row.payload
@@ -86,6 +89,7 @@ class RolloutReader(LogReader[Row]):
         self.parent = meta.parent_thread_id or (spawn.parent_thread_id if spawn else None)
         # Codex's own helpers, such as the approval reviewer, are subagents that nobody spawned.
         self.native = spawn is not None or subagent == "review" or (self.parent is not None and subagent is None)
+        self.path = meta.agent_path or self.path
         self.title = meta.agent_path.rpartition("/")[2] if meta.agent_path else meta.agent_nickname
         self.own_rows_from = meta.subagent_history_start_ordinal
         self.forked = self.replaying = bool(meta.forked_from_id or self.own_rows_from)
@@ -139,7 +143,6 @@ class RolloutReader(LogReader[Row]):
             self.attempted = []
             tally.wrote(list(event.changes or ["a file"]), refused=event.success is False)
         elif event.type == "task_started":
-            tally.follow_ups += self.tasks > 0
             self.tasks += 1
             self.task_routing = None
             tally.reopen()
@@ -164,6 +167,8 @@ class RolloutReader(LogReader[Row]):
             self.attempted = []
         if item.type == "FileChange":
             self.tally.wrote(list(item.changes or ["a file"]), refused=item.status in ("declined", "failed"))
+        elif item.type == "UserMessage":
+            self.messages += 1
         elif item.type == "CommandExecution":
             self._command(item)
         elif item.type == "SubAgentActivity" and item.kind == "started" and item.agent_thread_id:
@@ -177,7 +182,8 @@ class RolloutReader(LogReader[Row]):
         # With the user's approval a command leaves the sandbox, while the context still says read-only.
         held = item.status == "declined" or (self.read_only and not (self.may_escalate and item.exit_code == 0))
         self.tally.unconfined_commands += not self.read_only
-        self.tally.wrote(shell_writes(script, self.tally.workspace), refused=held)
+        folder = unquote((item.cwd or "").removeprefix("file://"))
+        self.tally.wrote(shell_writes(script, self.tally.workspace, folder), refused=held)
 
     def matters(self, row: dict[str, Any]) -> bool:
         match row:
@@ -200,6 +206,7 @@ class RolloutReader(LogReader[Row]):
             tally.cached_tokens = total.cached_input_tokens - before.cached_input_tokens
             tally.input_tokens = total.input_tokens - before.input_tokens - tally.cached_tokens
             tally.output_tokens = total.output_tokens - before.output_tokens
+        tally.follow_ups = max(self.tasks, self.messages, 1) - 1
         tally.handoffs = len(self.children)
         thread = self.id or os.path.basename(path).partition(".jsonl")[0][-_THREAD_ID_LENGTH:]
         observation = tally.observation(

@@ -9,6 +9,13 @@ from msgspec import Struct
 from orrery_engine.core.context import up_to_git_root
 from orrery_engine.hosts.base import Role
 
+# One key that Codex does not know drops the role, and it knows every key of config.toml.
+_USUAL_KEYS = (
+    *("name", "description", "nickname_", "developer_instructions", "model", "personality", "service_tier"),
+    *("sandbox_", "approval", "default_permissions", "permissions", "shell_environment_policy"),
+    *("agents", "apps", "features", "hooks", "mcp_servers", "skills", "tool", "web_search"),
+)
+
 
 class _RoleFile(Struct):
     name: str
@@ -27,10 +34,11 @@ class _Config(Struct):
 
 def read_role(path: Path) -> Role | None:
     try:
-        role = msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), _RoleFile)
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        role = msgspec.convert(keys, _RoleFile)
     except (ValueError, RecursionError):
         return None
-    return Role(role.name, role.model, role.model_reasoning_effort)
+    return Role(role.name, role.model, role.model_reasoning_effort, not all(key.startswith(_USUAL_KEYS) for key in keys))
 
 
 def is_trusted(home: Path, role_file: Path) -> bool:

@@ -24,6 +24,7 @@ class Item(Struct, gc=False):
     status: str | None = None
     changes: dict[str, Change] | None = None
     command: list[str] | str | None = None
+    cwd: str | None = None
     exit_code: int | None = None
     kind: str | None = None
     agent_thread_id: str | None = None
@@ -80,8 +81,8 @@ class Payload(Struct, gc=False):
     # patch_apply_end
     success: bool | None = None
     changes: dict[str, Change] | None = None
-    # inter_agent_communication_metadata
-    trigger_turn: bool | None = None
+    # agent_message
+    author: str | None = None
     # session_meta
     source: Source | str | None = None
     parent_thread_id: str | None = None

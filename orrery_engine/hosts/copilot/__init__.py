@@ -23,11 +23,12 @@ def session_of(path: str) -> str:
 class Copilot(Host):
     name = "github-copilot"
     title = "Copilot CLI"
+    home_variable = "COPILOT_HOME"
     advice = ADVICE
     aliases = ClaudeCode.aliases  # It loads Claude Code's role files too.
 
     def home(self, context: Context) -> Path:
-        return context.folder("COPILOT_HOME", ".copilot")
+        return context.folder(self.home_variable, ".copilot")
 
     def log_roots(self, context: Context) -> list[Path]:
         return [self.home(context) / "session-state"]

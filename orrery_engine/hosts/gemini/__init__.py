@@ -41,11 +41,12 @@ def parent_logs(worker_log: str) -> list[str]:
 class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
+    home_variable = "GEMINI_CLI_HOME"
     advice = ADVICE
     aliases = frozenset({"pro", "flash", "flash-lite"})
 
     def home(self, context: Context) -> Path:
-        return context.folder("GEMINI_CLI_HOME", "") / ".gemini"
+        return context.folder(self.home_variable, "") / ".gemini"
 
     def log_roots(self, context: Context) -> list[Path]:
         return [self.home(context) / "tmp"]

@@ -1,0 +1,125 @@
+"""Setting Codex up."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from orrery_engine.core.context import Context
+from orrery_engine.core.pins import Evidence, Pin, ReadOnly, Scope
+from orrery_engine.hosts import HOSTS, settings
+from orrery_engine.hosts.adapter import SERVER, Adapter, Capabilities, Obstacle, Place, RoleText, Server, suggest
+from orrery_engine.hosts.codex import Codex
+from orrery_engine.hosts.codex.roles import is_trusted
+
+
+class _Level(Struct):
+    effort: str
+
+
+class _Model(Struct):
+    slug: str
+    visibility: str = "list"
+    supported_reasoning_levels: list[_Level] = []
+
+
+class _Catalog(Struct):
+    models: list[_Model]
+
+
+class CodexAdapter(Adapter):
+    name, title, program = Codex.name, Codex.title, "codex"
+    logs = Codex()
+    extension = ".toml"
+    servers_table = "mcp_servers"
+    capabilities = Capabilities(
+        project_roles=".codex/agents",
+        user_roles="$CODEX_HOME/agents",
+        efforts=("low", "medium", "high", "xhigh", "max", "ultra"),
+        native_read_only=ReadOnly.PROMPT_ONLY,
+        launched_read_only=ReadOnly.OS_SANDBOX,
+        evidence=Evidence.HOST_RECORDED,
+        ran=True,
+        project_needs="The project must be trusted.",
+        caveats=("Codex ignores a role's sandbox_mode: a Sol that the chat spawns has the chat's own sandbox.",),
+    )
+    suggestions = suggest("gpt-5.6-terra", "gpt-6-astra", "gpt-5.6-sol") | {"luna": Pin(None, "gpt-5.6-luna", "max")}
+    advisor_keys = {"sandbox_mode": "read-only"}
+
+    def __init__(self) -> None:
+        self._catalogs: dict[str | None, list[_Model]] = {}
+
+    def comment(self, text: str) -> str:
+        return f"# {text}"  # One unknown key would make Codex drop the role.
+
+    def render_role(self, role: RoleText) -> str:
+        import tomli_w
+
+        keys: dict[str, object] = {"name": role.id, "description": role.description, "model": role.model}
+        keys |= {"model_reasoning_effort": role.effort} if role.effort else {}
+        keys |= self.advisor_keys if role.read_only else {}
+        return tomli_w.dumps(keys | {"developer_instructions": role.instructions}, multiline_strings=True)
+
+    def advisor_fault(self, path: Path) -> str | None:
+        return None if settings.read(path).items() >= self.advisor_keys.items() else "it no longer asks for read-only"
+
+    def objection(self, context: Context, model: str, effort: str | None) -> str | None:
+        for listed in self._catalog(context):
+            levels = [level.effort for level in listed.supported_reasoning_levels]
+            if listed.slug == model and effort and effort not in levels:
+                return f"Codex would fail to spawn {model} at {effort}; it takes {', '.join(levels)}."
+        return None
+
+    def models(self, context: Context) -> list[str]:
+        return [model.slug for model in self._catalog(context) if model.visibility == "list"]
+
+    def registration(self, context: Context, workspace: Path) -> Place:
+        return Place(self.home(context), "config.toml")
+
+    def server_entry(self, server: Server) -> dict[str, Any]:
+        # Not `required`: a broken required server stops Codex. Codex passes on only the variables that are named.
+        return server._asdict() | {"env_vars": [host.home_variable for host in HOSTS.values()]}
+
+    def plugin_files(self, server: Server, about: Mapping[str, str], folder: str) -> dict[str, object]:
+        listed = {"name": SERVER, "source": {"source": "local", "path": f"./{folder}"}}
+        manifest = {**about, "skills": "./skills/", "mcpServers": "./.codex-plugin/mcp.json"}
+        return {
+            ".agents/plugins/marketplace.json": {"name": SERVER, "plugins": [listed]},
+            f"{folder}/.codex-plugin/plugin.json": manifest,
+            f"{folder}/.codex-plugin/mcp.json": {"mcpServers": {SERVER: self.server_entry(server)}},
+        }
+
+    def variables_from_plugin(self, root: Path) -> dict[str, str]:
+        # Codex copies a plugin to CODEX_HOME/plugins/cache/MARKETPLACE/NAME/VERSION.
+        is_codex = root.parts[-5:-3] == ("plugins", "cache") and (root.parents[4] / "config.toml").exists()
+        return {Codex.home_variable: str(root.parents[4])} if is_codex else {}
+
+    def obstacles(self, context: Context, workspace: Path, scope: Scope, pins: list[Pin]) -> Iterator[Obstacle]:
+        config = self.home(context) / "config.toml"
+        if scope is Scope.PROJECT and not is_trusted(self.home(context), workspace / ".codex/agents"):
+            cure = "Start `codex` in this folder once and trust it."
+            yield Obstacle(str(config), "This project is not trusted, so Codex will not load its roles.", cure)
+        for path in (config, workspace / ".codex/config.toml"):
+            if settings.dig(settings.read(path), "agents", "enabled") is False:
+                yield Obstacle(str(path), "agents.enabled is false, so Codex spawns no role.", "Remove that line.")
+
+    def auto_approval(self, context: Context, workspace: Path, entry: Mapping[str, Any]) -> str | None:
+        config = settings.read(self.home(context) / "config.toml")
+        if entry.get("default_tools_approval_mode") == "approve":
+            return 'default_tools_approval_mode = "approve"'
+        if (config.get("approval_policy"), config.get("sandbox_mode")) == ("never", "danger-full-access"):
+            return 'approval_policy = "never" with full access'
+        return None
+
+    def _catalog(self, context: Context) -> list[_Model]:
+        program = self._find_program(context)
+        if program not in self._catalogs:
+            try:
+                listing = self._ask_program(context, "debug", "models", "--bundled")
+                self._catalogs[program] = msgspec.json.decode(listing, type=_Catalog).models
+            except ValueError:
+                self._catalogs[program] = []
+        return self._catalogs[program]
