@@ -3,7 +3,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-package-lock --no-audit --no-fund
 
-.PHONY: run demo test test-hosts lint snapshots docs bench clean
+.PHONY: run demo test test-hosts lint snapshots surface docs bench clean
 
 run: .venv/.runtime  ## Open the dashboard on every workspace
 	@$(BIN)/orrery-tui --all $(ARGS)
@@ -25,6 +25,9 @@ lint: .venv/.dev  ## Check style, types and layers
 
 snapshots: .venv/.dev  ## Redraw the screen snapshots
 	$(BIN)/pytest -q tests/tui -k snapshots --snapshot-update
+
+surface: .venv/.dev  ## Publish a change to the tools, role texts or skills. Every user must then approve it
+	$(BIN)/python -m tests.mcp.baseline
 
 docs: .venv/.dev  ## Rewrite the generated parts of the manual, and the screenshot
 	$(BIN)/python -m tests.manual

@@ -44,16 +44,23 @@ LANE = (
 )
 FILTER = (
     Action("slash", "search", "Search", "Words in the title, role, model, id, reason or folder", "search"),
-    Action("s", "cycle('status')", "Filter by status", "Each status in turn", "status"),
+    Action("s", "cycle('status')", "Filter by status", "Each status in turn"),
     Action("b", "cycle('body')", "Filter by body", "Astra, Terra, Sol, Luna"),
     Action("h", "cycle('host')", "Filter by host", "Each host in turn"),
     Action("w", "cycle('window')", "Filter by time", "The last hour, day or week"),
     Action("a", "toggle_scope", "This workspace, or all", "Switch between them", "all"),
     Action("escape", "clear", "Clear the filters", "And the search"),
 )
+SETUP = (
+    Action("i", "setup('install')", "Install the roles", "Choose a host, a scope and three pins", "install"),
+    Action("u", "setup('uninstall')", "Uninstall the roles", "After a preview"),
+    Action("d", "setup('digest')", "Review the digest", "What Orrery tells a model, and what changed"),
+    Action("o", "setup('doctor')", "Doctor", "What would make a pin fail, and its cure", "doctor"),
+    Action("P", "setup('plan')", "Compare the hosts", "Which of them honour a contract"),
+)
 VIEW = (
     Action("tab", "app.focus_next", "Next pane", "To scroll the proof or Sol's findings"),
-    Action("t", "usage", "Tokens and time", "For each body, with their history", "tokens"),
+    Action("t", "usage", "Tokens and time", "For each body, with their history"),
     Action("p", "problems", "What could not be read", "Damaged or forbidden logs"),
     Action("r", "reread", "Read the logs again", "Also retries after a failure"),
     Action("D", "app.toggle_demo", "Start or leave the demo", "A recorded story, in a temporary home"),
@@ -62,15 +69,32 @@ VIEW = (
     Action("question_mark", "help", "Help", "Keys, and what each sign means", "help"),
     Action("q", "app.quit", "Quit", "Close the dashboard", "quit"),
 )
-DASHBOARD = (*LANE, *FILTER, *VIEW)
-GROUPS = {"Move": MOVE, "Lane": LANE, "Filter": FILTER, "View": VIEW}
+DASHBOARD = (*LANE, *FILTER, *SETUP, *VIEW)
+GROUPS = {"Move": MOVE, "Lane": LANE, "Filter": FILTER, "Setup": SETUP, "View": VIEW}
 
 SEARCHING = (
     Action("enter,down", "submit", "Keep the search", "And go to the lanes", "keep"),
     Action("escape", "screen.clear", "Clear the search", "And the filters", "clear"),
 )
-CLOSE = Action("escape,q", "dismiss", "Close", "Back to the lanes", "close")
-AGREE = Action("y", "dismiss(True)", "Yes", "Go ahead", "yes")
+CLOSE = Action("escape,q", "answer", "Close", "Back to the lanes", "close")
+BACK = Action("escape", "answer", "Back", "Nothing is lost", "back")
+CHOOSE = Action("enter", "choose", "Choose", "And go on", "choose")
+# Never enter, which also moves through the steps before, and never one key for both of two confirmations.
+APPLY = Action("y", "answer(True)", "Yes", "Go ahead", "yes")
+AGREE = Action("A", "answer(True)", "Yes, all", "Go ahead for every project", "yes, all projects")
+CONNECT = Action("c", "answer(True)", "Connect", "Register the MCP server", "connect")
+FIX = Action("f", "answer(True)", "Fix", "Choose a cure, and see it first", "fix")
+FORM = (
+    Action("enter", "submit", "Preview", "See the files", "preview"),
+    Action("tab,down", "app.focus_next", "Next field", "→ takes a suggestion", "next field"),
+    Action("shift+tab,up", "app.focus_previous", "Previous field", ""),
+    BACK,
+)
+CONTRACT = (
+    Action("e", "answer('require_effort')", "Effort", "Whether it must bind", "effort"),
+    Action("m", "answer('minimum_readonly')", "Minimum", "How read-only Sol must be", "minimum"),
+    Action("s", "answer('scope')", "Scope", "Project or user", "scope"),
+)
 
 
 def bindings(actions: Iterable[Action]) -> list[BindingType]:

@@ -16,6 +16,7 @@ from orrery_engine.evidence.feed import pulses
 from orrery_engine.evidence.index.store import discard, is_damage
 from orrery_engine.evidence.lanes import Lane, LaneFilter
 from orrery_engine.evidence.pulse import Pulse
+from orrery_tui.glance import Glance, glance_at_setup, setup_stamp
 
 # Hosts write a worker's files one after another, so a lane can look wrong for an instant.
 ALARM_DELAY_SECONDS = 0.5
@@ -28,6 +29,7 @@ class Viewer(Protocol):
     def show_pulse(self, pulse: Pulse) -> None: ...
     def show_page(self, page: Page) -> None: ...
     def show_overview(self, overview: Overview) -> None: ...
+    def show_setup(self, setup: Glance) -> None: ...
     def sound_alarm(self, lanes: list[Lane]) -> None: ...
 
 
@@ -66,15 +68,25 @@ class Live:
         self.page = Refresher(self._load_page)
         self.overview = Refresher(self._load_overview, rest=3)
         self._alarms = Refresher(self._load_alarms)
+        self.setup = Glance()
+        self._setup = Refresher(self._load_setup)
+        self._setup_stamp: object = None
         self._alarmed_until = self._reloaded_at = 0.0
 
     @property
     def is_idle(self) -> bool:
-        return bool(self.pulse.failure) or (self.pulse.ready and self.page.is_idle and self.overview.is_idle)
+        return bool(self.pulse.failure) or (
+            self.pulse.ready and all(each.is_idle for each in (self.page, self.overview, self._setup))
+        )
 
     def reload(self) -> None:
         self.page.ask()
         self.overview.ask()
+
+    def look_at_setup(self) -> None:
+        if (stamp := setup_stamp(self._context)) != self._setup_stamp:
+            self._setup_stamp = stamp
+            self._setup.ask()
 
     async def run(self) -> None:
         """Until it is cancelled or fails. A damaged index is rebuilt, once."""
@@ -91,8 +103,11 @@ class Live:
 
     async def _follow(self) -> None:
         self._take(Pulse())
+        self.look_at_setup()
         async with asyncio.TaskGroup() as group:
-            servers = [group.create_task(each.serve()) for each in (self.page, self.overview, self._alarms)]
+            servers = [
+                group.create_task(each.serve()) for each in (self.page, self.overview, self._alarms, self._setup)
+            ]
             async with aclosing(pulses(self._context, self._workspace)) as stream:
                 async for pulse in stream:
                     self._take(pulse)
@@ -130,6 +145,10 @@ class Live:
         if board := self.board:
             workspace = self._viewer.wanted().workspace
             self._viewer.show_overview(await asyncio.to_thread(board.overview, workspace, self._context.now()))
+
+    async def _load_setup(self) -> None:
+        self.setup = await asyncio.to_thread(glance_at_setup, self._context, self._workspace)
+        self._viewer.show_setup(self.setup)
 
     async def _load_alarms(self) -> None:
         until = time.time()

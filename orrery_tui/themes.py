@@ -52,6 +52,8 @@ LIGHT = Theme(
     },
 )
 
+PURPOSES = {Body.ASTRA: "hard work", Body.TERRA: "routine work", Body.SOL: "review", Body.LUNA: "own worktree"}
+
 QUIET = "$foreground 62%"
 FAINT = "$foreground 32%"
 TONES = {

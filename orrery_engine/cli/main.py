@@ -11,7 +11,12 @@ from orrery_engine import __version__
 from orrery_engine.core.errors import BadArgumentError, explain
 from orrery_engine.core.text import printable
 
-COMMANDS = {"lanes": "lanes", "names": "names", "prove": "prove"}  # Command: module.
+COMMANDS = {  # Command: module.
+    **{name: name for name in ("lanes", "mcp", "names", "prove", "surface")},
+    **dict.fromkeys(("install", "uninstall", "reset", "repair", "adopt", "forget", "refresh"), "setup"),
+    **dict.fromkeys(("connect", "disconnect"), "connect"),
+    **dict.fromkeys(("doctor", "plan"), "diagnostics"),
+}
 
 
 class _LazyGroup(click.Group):

@@ -8,6 +8,7 @@ from orrery_engine.core.pins import Pin
 from orrery_engine.core.text import printable
 from orrery_engine.evidence.names import AcceptedName, accept_name, accepted_names, forget_name
 from orrery_engine.evidence.prove import prove
+from orrery_engine.setup.surface import require_approved
 
 
 @click.group()
@@ -29,6 +30,7 @@ def list_names(as_json: bool) -> None:
 def accept(worker_id: str, model: str | None, as_json: bool) -> None:
     """Accept the name that the server gave this worker, for its pin on its host."""
     context = Context.of_process()
+    require_approved(context)
     _report([accept_name(context, prove(context, worker_id, Pin(model=model)))], "now counts as", as_json)
 
 

@@ -10,7 +10,7 @@ class OrreryError(Exception):
         self.next_step = next_step
 
     def __str__(self) -> str:
-        return f"{self.cause} {self.next_step}"
+        return f"{self.cause} {self.next_step}".rstrip()
 
 
 class BadArgumentError(OrreryError):

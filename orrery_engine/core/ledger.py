@@ -43,6 +43,11 @@ def ledger_path(context: Context) -> Path:
     return context.state / "ledger.sqlite"
 
 
+def journal_path(context: Context) -> Path:
+    """Exists while files are being changed, and after that was interrupted."""
+    return context.state / "journal.json"
+
+
 @contextmanager
 def open_ledger(context: Context) -> Iterator[sqlite3.Connection]:
     path = ledger_path(context)
@@ -50,7 +55,9 @@ def open_ledger(context: Context) -> Iterator[sqlite3.Connection]:
         with closing(connect(path)) as ledger:
             version = version_of(ledger)
             if version > len(MIGRATIONS):
-                raise NewerLedgerError(f"The ledger {path} was written by a newer Orrery.", "Upgrade Orrery to open it.")
+                raise NewerLedgerError(
+                    f"The ledger {path} was written by a newer Orrery.", "Upgrade Orrery to open it."
+                )
             if version < len(MIGRATIONS):
                 _migrate(ledger)
             yield ledger

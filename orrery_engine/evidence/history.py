@@ -30,7 +30,9 @@ def pin_history(context: Context) -> list[PastPin]:
     return [PastPin(*row) for row in rows]
 
 
-def record_pins(ledger: sqlite3.Connection, pins: dict[Path, Pin | None], intact: Collection[Path], now: datetime) -> None:
+def record_pins(
+    ledger: sqlite3.Connection, pins: dict[Path, Pin | None], intact: Collection[Path], now: datetime
+) -> None:
     """From now on these files hold these pins, or none. `intact` are those that were still as last recorded."""
     for path, pin in pins.items():
         standing = "path = ? AND until IS NULL"

@@ -70,7 +70,9 @@ class RoleBook:
         strength = next((n for n, folder in enumerate(folders) if Path(standing or "").is_relative_to(folder)), None)
         for rank, past in self._installed(host, workspace):
             if past.role == role and past.covers(then):
-                if strength is not None and not (rank < strength and host.loads_first(self._context, Path(past.path), role)):
+                if strength is not None and not (
+                    rank < strength and host.loads_first(self._context, Path(past.path), role)
+                ):
                     break
                 pin = Pin(role, host.exact_model(past.model), past.effort, past.path)
                 unchanged = past.until is None and (ruling.pin.model, ruling.pin.effort) == (pin.model, pin.effort)
@@ -82,7 +84,9 @@ class RoleBook:
         if not self._history:
             return []
         folders = enumerate(map(os.path.realpath, self._folders(host, workspace)))
-        return [(rank, past) for rank, folder in folders for past in self._history if os.path.dirname(past.path) == folder]
+        return [
+            (rank, past) for rank, folder in folders for past in self._history if os.path.dirname(past.path) == folder
+        ]
 
     def _current(self, host: Host, workspace: str, name: str) -> Ruling:
         candidates: list[tuple[str, Role, float]] = []

@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from msgspec import Struct, structs
 
 from orrery_engine.core.observation import Ending, Observation, Turns
-from orrery_engine.core.pins import Advice, Pin, Slip
+from orrery_engine.core.pins import Advice, Evidence, Pin, Slip
 from orrery_engine.core.text import plural, short_id
-from orrery_engine.core.pins import Evidence
 from orrery_engine.evidence.proof import Proof, Reason, Status, Verdict
 from orrery_engine.evidence.verdict import read_verdict
 

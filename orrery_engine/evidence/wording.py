@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from orrery_engine.core.bodies import body_of
 from orrery_engine.core.observation import Observation
+from orrery_engine.core.pins import Evidence
 from orrery_engine.core.text import plural, printable, short_count, short_duration
 from orrery_engine.evidence.lanes import Lane
-from orrery_engine.core.pins import Evidence
 from orrery_engine.evidence.proof import Proof, Status, Verdict
 
 

@@ -179,7 +179,9 @@ class Adapter(ABC):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
             env = {"HOME": home, "PATH": context.env["PATH"]}
             try:
-                done = subprocess.run([program, *arguments], env=env, cwd=home, input=b"", capture_output=True, timeout=20)
+                done = subprocess.run(
+                    [program, *arguments], env=env, cwd=home, input=b"", capture_output=True, timeout=20
+                )
             except (OSError, subprocess.TimeoutExpired):
                 return ""
         return done.stdout.decode(errors="replace")

@@ -16,7 +16,9 @@ class _Member(NamedTuple):
 def loads(text: str) -> dict[str, Any]:
     """Raises ValueError unless the text is an object, or empty."""
     words = [token[0] for token in _tokens(text)]
-    kept = [word for word, after in zip(words, [*words[1:], ""], strict=False) if word != "," or after not in ("}", "]")]
+    kept = [
+        word for word, after in zip(words, [*words[1:], ""], strict=False) if word != "," or after not in ("}", "]")
+    ]
     value = json.loads(" ".join(kept) or "{}")
     if not isinstance(value, dict):
         raise ValueError("it is not a JSON object")

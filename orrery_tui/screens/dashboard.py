@@ -24,11 +24,12 @@ from orrery_engine.evidence.lanes import Lane, LaneFilter
 from orrery_engine.evidence.names import accept_name, name_in_question
 from orrery_engine.evidence.proof import Proof
 from orrery_engine.evidence.pulse import Pulse
-from orrery_tui.actions import DASHBOARD, bindings
+from orrery_tui.actions import APPLY, CLOSE, DASHBOARD, bindings
 from orrery_tui.choices import Choices
+from orrery_tui.glance import Glance
 from orrery_tui.live import Live
 from orrery_tui.screens import pages
-from orrery_tui.screens.sheet import Question, Sheet
+from orrery_tui.screens.sheet import Sheet
 from orrery_tui.widgets.cards import BodyCard
 from orrery_tui.widgets.header import Header
 from orrery_tui.widgets.lane_list import LaneList
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from textual.widgets import Input
 
     from orrery_engine.demo import Demo
+    from orrery_tui.flows.base import Desk
 
 MOST_NOTIFICATIONS = 3
 # With nobody working, only "12m ago" goes stale, and then the history plots and the time filter.
@@ -69,6 +71,7 @@ class Dashboard(Screen[None]):
         self.orrery, self.usage = Orrery(), Pane(id="usage")
         self.search: Input | None = None
         self._ticks = 0
+        self._desk: Desk | None = None
 
     def compose(self) -> ComposeResult:
         yield self.header
@@ -122,6 +125,10 @@ class Dashboard(Screen[None]):
         self._show_selected()
         self._show_state()
 
+    def show_setup(self, setup: Glance) -> None:
+        self.header.setup = setup
+        self._show_bodies()
+
     def sound_alarm(self, lanes: list[Lane]) -> None:
         for lane in lanes[:MOST_NOTIFICATIONS]:
             title = f"{wording.STATUS_MARKS[lane.status]} · {wording.who(lane.role)} · {printable(lane.title or '')}"
@@ -153,7 +160,8 @@ class Dashboard(Screen[None]):
     def _show_bodies(self) -> None:
         now = self.context.now()
         for card in self.cards:
-            card.show(self.overview.summary, self.live.pulse.pins.get(card.body, {}), now)
+            pins = self.live.pulse.pins.get(card.body) or self.live.setup.pins.get(card.body, {})
+            card.show(self.overview.summary, pins, now)
         self.orrery.show(self.overview.summary, now)
 
     @on(LaneList.Moved)
@@ -171,6 +179,7 @@ class Dashboard(Screen[None]):
 
     def _tick(self) -> None:
         self._ticks += 1
+        self.live.look_at_setup()
         working = self.overview.summary.working
         if self._ticks % TICKS_PER_RELOAD == 0 or not all(lane.is_working(self.context.now()) for lane in working):
             self.live.reload()
@@ -224,15 +233,20 @@ class Dashboard(Screen[None]):
             self.notify("No server answered this lane under another name than its pin.")
             return
 
-        def accept(agreed: bool | None) -> None:
+        def accept(agreed: object) -> None:
             try:
                 if agreed:
+                    from orrery_engine.setup.surface import require_approved
+
+                    require_approved(self.context)
                     accept_name(self.context, proof)
             except (OrreryError, OSError) as error:
                 self.notify(printable(explain(error)), severity="error", markup=False)
 
         lines = partial(pages.acceptance_lines, proof.host or "", *names)
-        self.app.push_screen(Question("Accept the server's name?", lines), accept)
+        self.app.push_screen(
+            Sheet("Accept the server's name?", lines, APPLY, CLOSE._replace(keys="escape,n", footer="no")), accept
+        )
 
     async def action_search(self) -> None:
         if self.search is None:
@@ -264,6 +278,16 @@ class Dashboard(Screen[None]):
 
     def action_help(self) -> None:
         self.app.push_screen(Sheet("Help", pages.help_lines))
+
+    def action_setup(self, name: str) -> None:
+        from orrery_tui.flows.base import Desk
+        from orrery_tui.flows.registry import FLOWS
+
+        if self.demo:
+            self.notify("Leave the demo first, with D.")
+        elif not any(worker.group == "setup" and not worker.is_finished for worker in self.workers):
+            self._desk = self._desk or Desk(self.app, self.context, self.workspace)
+            self.run_worker(self._desk.run(FLOWS[name]), group="setup")
 
     def action_reread(self) -> None:
         self.run_worker(self.live.run(), name="live", group="live", exclusive=True)

@@ -4,9 +4,9 @@ from textual.content import Content
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.observation import Observation
+from orrery_engine.core.pins import Evidence
 from orrery_engine.core.text import printable
 from orrery_engine.evidence.lanes import Problem
-from orrery_engine.core.pins import Evidence
 from orrery_engine.evidence.proof import Proof, Status, Verdict
 from orrery_engine.evidence.wording import EVIDENCE_MEANS, STATUS_MARKS, VERDICT_MARKS, WORKING
 from orrery_tui.actions import GROUPS

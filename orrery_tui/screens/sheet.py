@@ -1,4 +1,6 @@
-"""A sheet of text over the dashboard."""
+"""Sheets over the dashboard. Each is dismissed with an answer, or with None to go back."""
+
+from collections.abc import Sequence
 
 from textual import events
 from textual.app import ComposeResult
@@ -6,21 +8,33 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Footer
 
-from orrery_tui.actions import AGREE, CLOSE, bindings
+from orrery_tui.actions import CLOSE, Action
 from orrery_tui.widgets.lines import Pane, Typesetter
 
 
-class Sheet(ModalScreen[bool]):
-    BINDINGS = bindings([CLOSE])
-
-    def __init__(self, title: str | Content, typesetter: Typesetter) -> None:
+class Step(ModalScreen[object]):
+    def __init__(self, actions: Sequence[Action]) -> None:
         super().__init__()
-        self._pane = Pane()
-        self._pane.border_title = Content(title) if isinstance(title, str) else title
+        for action in actions:
+            self._bindings.bind(action.keys, action.name, action.footer or "", show=bool(action.footer), priority=True)
+
+    def action_answer(self, answer: object = None) -> None:
+        if self.is_current:  # A key that repeats must not answer the next screen's question.
+            self.dismiss(answer)
+
+
+class Sheet(Step):
+    """Text that scrolls."""
+
+    def __init__(self, title: str, typesetter: Typesetter, *actions: Action, pane: Pane | None = None) -> None:
+        super().__init__(actions or [CLOSE])
+        self.pane = pane or Pane()
+        self.pane.border_title = Content(title)
         self._typesetter = typesetter
+        self._only_informs = not actions
 
     def compose(self) -> ComposeResult:
-        yield self._pane
+        yield self.pane
         yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -29,15 +43,11 @@ class Sheet(ModalScreen[bool]):
     def show(self, typesetter: Typesetter) -> None:
         def sized(width: int) -> list[Content]:
             lines = typesetter(width)
-            self._pane.styles.height = len(lines) + self._pane.gutter.height
+            self.pane.styles.height = len(lines) + self.pane.gutter.height
             return lines
 
-        self._pane.show(sized)
+        self.pane.show(sized)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
-            self.dismiss(False)
-
-
-class Question(Sheet):
-    BINDINGS = bindings([AGREE, CLOSE._replace(keys="escape,n,q", footer="no")])
+        if event.widget is self and self._only_informs:
+            self.action_answer()

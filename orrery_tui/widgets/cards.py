@@ -13,10 +13,9 @@ from orrery_engine.core.text import plural, printable, short_count, short_durati
 from orrery_engine.evidence.index.queries import Summary
 from orrery_engine.evidence.lanes import Lane
 from orrery_engine.evidence.wording import WORKING, Mark, Tone, mark_of, routing
-from orrery_tui.themes import TONES, colour_of
+from orrery_tui.themes import PURPOSES, TONES, colour_of
 from orrery_tui.typeset import BLANK, fit, marked, quiet, spread
 
-_PURPOSES = {Body.ASTRA: "hard work", Body.TERRA: "routine work", Body.SOL: "review", Body.LUNA: "own worktree"}
 _ROOMY = 28
 
 
@@ -65,7 +64,7 @@ class BodyCard(Widget):
         self.on_resize()
 
     def on_resize(self) -> None:
-        note = _PURPOSES[self.body] if self.size.width >= _ROOMY else printable(self._pin.effort or "")
+        note = PURPOSES[self.body] if self.size.width >= _ROOMY else printable(self._pin.effort or "")
         name = Content.styled(self.body.title(), f"bold {colour_of(self.body)}")
         self.border_title = name + quiet(f" · {note}") if note else name
         self.refresh()

@@ -9,6 +9,7 @@ from orrery_engine.evidence.board import Overview
 from orrery_engine.evidence.proof import Status
 from orrery_engine.evidence.pulse import Pulse
 from orrery_engine.evidence.wording import STATUS_MARKS, WORKING, Mark, Tone
+from orrery_tui.glance import Glance
 from orrery_tui.themes import FAINT, TONES
 from orrery_tui.typeset import quiet, spread
 
@@ -17,6 +18,7 @@ class Header(Widget):
     place = reactive("")
     overview = reactive(Overview())
     pulse = reactive(Pulse())
+    setup = reactive(Glance())
 
     def __init__(self, *, demo: bool) -> None:
         super().__init__()
@@ -27,7 +29,7 @@ class Header(Widget):
         if self._demo:
             left += Content.assemble((" DEMO ", "bold reverse $text-warning"), " ", quiet("recorded story · D leaves"))
         else:
-            left += quiet(self.place)
+            left += quiet(" · ".join((self.place, *self.setup.notes)))
         width = self.size.width
         states = self._states()
         while len(states) > 1 and sum(state.cell_length + 3 for state in states) > width - min(left.cell_length, 30):
@@ -43,6 +45,7 @@ class Header(Widget):
         progress = f"reading logs {pulse.logs_read * 100 // max(1, pulse.logs_to_read)}%"
         working = sum(lane.status is Status.INCOMPLETE for lane in summary.working)
         states = [
+            Content.styled(f"! {self.setup.alert}", TONES[Tone.BAD]) if self.setup.alert else None,
             Content.styled(progress, TONES[Tone.LIVE]) if reading else None,
             _counted(STATUS_MARKS[Status.MISMATCH], summary.counts.get(Status.MISMATCH, 0), "mismatches"),
             _counted(STATUS_MARKS[Status.UNOBSERVABLE], summary.counts.get(Status.UNOBSERVABLE, 0)),

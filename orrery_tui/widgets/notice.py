@@ -50,6 +50,7 @@ class Notice(Widget):
             BLANK,
             *[_offer("toggle_scope", f"Show the {plural(elsewhere, 'lane')} in other workspaces")] * (elsewhere > 0),
             _offer("app.toggle_demo", "Watch a demo: a recorded story, with nothing to set up"),
+            _offer("setup('install')", "Install pinned roles for one of your hosts"),
         )
 
     def show_demo(self) -> None:

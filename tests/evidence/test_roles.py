@@ -159,7 +159,8 @@ def test_claude_loads_roles_from_where_the_chat_began(home, in_git):
 
 
 @pytest.mark.parametrize(
-    ("host", "old", "new"), [("codex", "model =", 'effort = "high"\nmodel ='), ("claude-code", "description:", "about:")]
+    ("host", "old", "new"),
+    [("codex", "model =", 'effort = "high"\nmodel ='), ("claude-code", "description:", "about:")],
 )
 def test_a_file_that_the_host_drops_yields_to_the_next(home, host, old, new):
     worker = home.add(f"{host}/faithful", pinned=True)

@@ -61,7 +61,9 @@ class Judge:
                 lane = Lane.of(proof, family.worker)
                 lanes.append(self._columns(lane))
                 reviewed_chat = lane.parent if proof.review else None
-                proofs.append((host, agent, family.worker.roles_from or "", reviewed_chat, _encode(lane), _encode(proof)))
+                proofs.append(
+                    (host, agent, family.worker.roles_from or "", reviewed_chat, _encode(lane), _encode(proof))
+                )
             else:
                 gone.append((host, agent))
         index.executemany(_STORE_LANE, lanes)

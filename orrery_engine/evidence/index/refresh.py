@@ -85,9 +85,7 @@ class Refresh:
             if stamp != self._examiner.stamp(HOSTS[host], workspace)
         ]
         for host, workspace in stale:
-            rows = self._index.execute(
-                "SELECT id FROM proofs WHERE (host, roles_from) = (?, ?)", (host, workspace)
-            )
+            rows = self._index.execute("SELECT id FROM proofs WHERE (host, roles_from) = (?, ?)", (host, workspace))
             ids = [agent for (agent,) in rows]
             judge = self._judge()
             for start in range(0, len(ids), LANES_PER_TRANSACTION):

@@ -132,7 +132,9 @@ class TranscriptReader(LogReader[Row]):
 
     def _result(self, row: Row, result: Block, tool: str, targets: list[str]) -> None:
         rejected = row.permission_decision is not None and row.permission_decision.decision == "reject"
-        never_ran = row.tool_call_ended == "target_unavailable" or "InputValidationError" in str(row.tool_use_result)[:40]
+        never_ran = (
+            row.tool_call_ended == "target_unavailable" or "InputValidationError" in str(row.tool_use_result)[:40]
+        )
         refused = bool(result.is_error) and (rejected or never_ran)
         if tool in _HANDOFFS:
             self.tally.handoffs += not result.is_error

@@ -1,7 +1,6 @@
 """Setting Codex up."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 

@@ -38,7 +38,9 @@ def read_role(path: Path) -> Role | None:
         role = msgspec.convert(keys, _RoleFile)
     except (ValueError, RecursionError):
         return None
-    return Role(role.name, role.model, role.model_reasoning_effort, not all(key.startswith(_USUAL_KEYS) for key in keys))
+    return Role(
+        role.name, role.model, role.model_reasoning_effort, not all(key.startswith(_USUAL_KEYS) for key in keys)
+    )
 
 
 def is_trusted(home: Path, role_file: Path) -> bool:

@@ -33,7 +33,9 @@ class CopilotAdapter(Adapter):
         return {"model": role.model, "model-policy": "required", "reasoning-effort": role.effort}
 
     def models(self, context: Context) -> list[str]:
-        listing = re.search(r'`model`:.*((?:\s+- ".*")+)', self._ask_program(context, "--no-auto-update", "help", "config"))
+        listing = re.search(
+            r'`model`:.*((?:\s+- ".*")+)', self._ask_program(context, "--no-auto-update", "help", "config")
+        )
         return re.findall(r'"(.*)"', listing[1]) if listing else []
 
     def registration(self, context: Context, workspace: Path) -> Place:

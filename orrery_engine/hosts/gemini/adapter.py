@@ -35,7 +35,9 @@ class GeminiAdapter(Adapter):
 
     def obstacles(self, context: Context, workspace: Path, scope: Scope, pins: list[Pin]) -> Iterator[Obstacle]:
         folder = workspace / self.capabilities.project_roles
-        if scope is Scope.PROJECT and not all(Gemini().loads_first(context, folder / "any", pin.role or "") for pin in pins):
+        if scope is Scope.PROJECT and not all(
+            Gemini().loads_first(context, folder / "any", pin.role or "") for pin in pins
+        ):
             message = "Gemini CLI loads a project's roles only once you have acknowledged them."
             yield Obstacle(str(folder), message, "Start `gemini` in this folder and accept the new agents.")
         for pin in pins:

@@ -1,0 +1,3 @@
+from orrery_engine.cli.main import main
+
+main()

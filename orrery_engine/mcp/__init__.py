@@ -1,0 +1,1 @@
+"""`orrery mcp`: parse, call one engine operation, present."""

@@ -1,0 +1,1 @@
+"""Profiles, previews and consent, the file transaction, the tool surface, and diagnostics."""

@@ -1,0 +1,205 @@
+"""Plans that register the MCP server and its skills with a host, or write them as a plugin."""
+
+import shlex
+import sqlite3
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from orrery_engine import __version__
+from orrery_engine.core.context import Context
+from orrery_engine.core.errors import OrreryError
+from orrery_engine.hosts import settings
+from orrery_engine.hosts.adapter import SERVER, Adapter, Place, Server
+from orrery_engine.hosts.adapters import ADAPTERS
+from orrery_engine.setup import store
+from orrery_engine.setup.installing import removal
+from orrery_engine.setup.ownership import content_of, digest, real_path, sealed
+from orrery_engine.setup.plan import Change, Operation, Plan, common_ends, kept_warnings
+from orrery_engine.setup.store import Connection, Undo
+from orrery_engine.setup.surface import current_surface
+
+PLUGIN = f"plugins/{SERVER}"
+_LAUNCHER = "bin/orrery-mcp"
+_SCHEMAS = "https://agent-plugins.org/schemas/1.0.0"
+
+
+def server_of(context: Context) -> Server:
+    """By absolute path and with this state folder: a host's PATH and environment are not the user's."""
+    script, env = Path(sys.executable).with_name("orrery"), {"ORRERY_HOME": str(context.state)}
+    if script.exists():
+        return Server(str(script), ["mcp"], env)
+    return Server(sys.executable, ["-P", "-m", "orrery_engine", "mcp"], env)
+
+
+def settings_file(context: Context, adapter: Adapter, workspace: Path) -> Path:
+    """The user's own settings file is often a link into their dotfiles. A project's may not be one."""
+    place = adapter.registration(context, workspace)
+    is_the_users = place == adapter.registration(context, workspace / "another")
+    return place.path.resolve() if is_the_users else real_path(place)
+
+
+def registered_entry(context: Context, adapter: Adapter, workspace: Path) -> Any:
+    return settings.dig(settings.read(adapter.registration(context, workspace).path), adapter.servers_table, SERVER)
+
+
+def own_files(context: Context, connection: Connection) -> dict[Path, bytes]:
+    """The files that are wholly Orrery's."""
+    skills = {name: sealed(text, "<!-- {} -->".format) for name, text in current_surface().skills().items()}
+    if connection.client:
+        adapter, workspace = ADAPTERS[connection.client], Path(connection.workspace)
+        return {real_path(adapter.skill_place(context, workspace, name)): text for name, text in skills.items()}
+    files = _plugin(server_of(context)) | {f"{PLUGIN}/skills/{name}/SKILL.md": text for name, text in skills.items()}
+    return {real_path(Place(Path(connection.place), path)): content for path, content in files.items()}
+
+
+def plan_connect(context: Context, adapter: Adapter, workspace: Path) -> Plan:
+    path = settings_file(context, adapter, workspace)
+    previous, before = _recorded(context, path), content_of(path)
+    text = _text(path, before)
+    existing = _own_entry(adapter, path, text) or {}
+    entry = existing | adapter.server_entry(server_of(context))  # What the user added to the entry stays.
+    if isinstance(existing.get("env"), dict):
+        entry["env"] = existing["env"] | entry["env"]
+    after = _edited(adapter, path, text, entry)
+    original = _disconnected(adapter, path, before, previous)
+    start, end = common_ends(original or "", after)
+    replaced = None if original is None else original[start : len(original) - end]
+    undo = Undo(digest(after.encode()), start, len(after) - start - end, replaced)
+    in_project = path.is_relative_to(workspace) and not context.home.resolve().is_relative_to(workspace)
+    return _connection_plan(
+        context,
+        Connection(adapter.name, str(path), str(workspace), {}, undo),
+        summary=f"Connect {adapter.title} to Orrery's MCP server",
+        changes=[Change(path, before, after.encode(), mode=0o600)],
+        warnings=[f"{path} will hold paths of this machine; keep it out of git."] * in_project,
+        next_step=f"Restart {adapter.title}. You can then ask it to set up Orrery.",
+    )
+
+
+def plan_plugin(context: Context, folder: Path) -> Plan:
+    quoted = shlex.quote(str(folder))
+    return _connection_plan(
+        context,
+        Connection(None, str(folder), str(folder), {}),
+        summary=f"Write Orrery as a plugin and marketplace in {context.abbreviate(folder)}",
+        changes=[],
+        warnings=["The plugin holds paths of this machine."],
+        next_step=f"Add {quoted} to your host as a marketplace, then install {SERVER}@{SERVER} from it.",
+    )
+
+
+def plan_disconnect(context: Context, adapter: Adapter | None, workspace: Path) -> Plan:
+    """With no adapter, `workspace` is a plugin's folder."""
+    path = settings_file(context, adapter, workspace) if adapter else workspace
+    previous = _recorded(context, path)
+    connection = previous or Connection(adapter.name if adapter else None, str(path), str(workspace), {})
+    paths = {*connection.files, *(map(str, own_files(context, connection)) if adapter else ())}
+    changes = [
+        change for own in sorted(paths) if (change := removal(own, connection.files)) and change.before is not None
+    ]
+    if adapter and (before := content_of(path)) is not None:
+        original = _disconnected(adapter, path, before, previous)
+        changes.insert(0, Change(path, before, None if original is None else original.encode()))
+    name = adapter.title if adapter else f"The plugin in {path}"
+    if previous is None and all(change.before == change.after for change in changes):
+        raise OrreryError(f"{name} is not connected.", "There is nothing to undo.")
+    return Plan(
+        operation=Operation.DISCONNECT,
+        summary=f"Disconnect {name}" if adapter else f"Remove the plugin in {context.abbreviate(path)}",
+        changes=changes,
+        warnings=kept_warnings(changes),
+        basis=previous,
+        record=lambda ledger: store.drop_connection(ledger, str(path)),
+    )
+
+
+def _connection_plan(
+    context: Context,
+    connection: Connection,
+    *,
+    summary: str,
+    changes: list[Change],
+    warnings: list[str],
+    next_step: str,
+) -> Plan:
+    previous, files = _recorded(context, Path(connection.place)), own_files(context, connection)
+    for path, content in files.items():
+        change = Change.to(path, content, previous.files if previous else {})
+        changes.append(structs.replace(change, mode=0o755) if path.match(_LAUNCHER) else change)
+    connection = structs.replace(connection, files={str(path): digest(content) for path, content in files.items()})
+
+    def record(ledger: sqlite3.Connection) -> None:
+        store.put_connection(ledger, connection)
+
+    return Plan(
+        operation=Operation.CONNECT,
+        summary=summary,
+        changes=changes,
+        warnings=warnings,
+        basis=previous,
+        record=record,
+        next_step=next_step,
+    )
+
+
+def _plugin(server: Server) -> dict[str, bytes]:
+    about = {
+        "name": SERVER,
+        "version": __version__,
+        "description": "Pinned subagents, proven from the host's own logs.",
+    }
+    # Agent Plugins allows no absolute command, so a script in the plugin holds it.
+    portable = {"type": "stdio", "command": f"./{_LAUNCHER}", "env": server.env}
+    documents: dict[str, object] = {
+        f"{PLUGIN}/plugin.json": {"$schema": f"{_SCHEMAS}/plugin.schema.json", **about},
+        f"{PLUGIN}/mcp.json": {"$schema": f"{_SCHEMAS}/mcp.schema.json", "mcpServers": {SERVER: portable}},
+    }
+    for adapter in ADAPTERS.values():
+        documents |= adapter.plugin_files(server, about, PLUGIN)
+    files = {path: msgspec.json.format(msgspec.json.encode(document)) + b"\n" for path, document in documents.items()}
+    return files | {f"{PLUGIN}/{_LAUNCHER}": f"#!/bin/sh\nexec {shlex.join([server.command, *server.args])}\n".encode()}
+
+
+def _recorded(context: Context, place: Path) -> Connection | None:
+    return next((connection for connection in store.connections(context) if connection.place == str(place)), None)
+
+
+def _disconnected(adapter: Adapter, path: Path, content: bytes | None, previous: Connection | None) -> str | None:
+    """The settings without Orrery's entry. None if there would be no file."""
+    if content is None:
+        return None
+    text = _text(path, content)
+    if previous and (undo := previous.undo) and undo.digest == digest(content):
+        return None if undo.original is None else text[: undo.start] + undo.original + text[undo.start + undo.length :]
+    return _edited(adapter, path, text, None) if _own_entry(adapter, path, text) else text
+
+
+def _own_entry(adapter: Adapter, path: Path, text: str) -> dict[str, Any] | None:
+    try:
+        entry = settings.dig(settings.parse(path, text), adapter.servers_table, SERVER)
+    except ValueError as error:
+        raise OrreryError(f"{path} cannot be read: {error}.", "Mend it, then try again.") from None
+    if entry is None:
+        return None
+    words = [entry.get("command"), *entry["args"]] if isinstance(settings.dig(entry, "args"), list) else []
+    if words[-1:] != ["mcp"] or not any(Path(str(word)).name in ("orrery", "orrery_engine") for word in words):
+        raise OrreryError(f"{path} already has another server named {SERVER}.", "Rename or remove that one first.")
+    return dict(entry)
+
+
+def _edited(adapter: Adapter, path: Path, text: str, entry: dict[str, Any] | None) -> str:
+    try:
+        return settings.with_entry(path, text, adapter.servers_table, SERVER, entry)
+    except ValueError as error:
+        raise OrreryError(f"{path} cannot be edited: {error}.", "Mend it, then try again.") from None
+
+
+def _text(path: Path, content: bytes | None) -> str:
+    try:
+        return (content or b"").decode()
+    except UnicodeDecodeError:
+        raise OrreryError(f"{path} is not UTF-8.", "Save it as UTF-8, then try again.") from None

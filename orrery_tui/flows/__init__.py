@@ -1,0 +1,1 @@
+"""Conversations of several screens. Each previews and confirms through the engine."""

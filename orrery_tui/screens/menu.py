@@ -1,0 +1,61 @@
+"""A sheet on which one of several rows is chosen. It answers with that row's number."""
+
+from collections.abc import Callable, Sequence
+
+from textual import events
+from textual.content import Content
+
+from orrery_tui.actions import BACK, CHOOSE
+from orrery_tui.screens.sheet import Sheet
+from orrery_tui.typeset import BLANK, fit, wrap
+from orrery_tui.widgets.lines import Pane
+
+DETAIL_LINES = 5  # Fixed, so that the sheet does not jump as the cursor moves.
+
+
+class _Rows(Pane):
+    def __init__(self, move: Callable[[int], None]) -> None:
+        super().__init__()
+        self._move = move
+
+    def action_step(self, lines: int) -> None:
+        self._move(lines)
+
+
+class Menu(Sheet):
+    def __init__(
+        self,
+        title: str,
+        heading: Content,
+        rows: Sequence[Content],
+        details: Sequence[Sequence[Content]] = (),
+        cursor: int = 0,
+    ) -> None:
+        super().__init__(title, self._lines, CHOOSE, BACK, pane=_Rows(self._move))
+        self._heading, self._rows, self._details, self._cursor = heading, rows, details, cursor
+        self._first_row = 0
+
+    def action_choose(self) -> None:
+        self.action_answer(self._cursor)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self.pane) if event.widget is self.pane else None
+        if offset and 0 <= (row := offset.y + self.pane.scroll_offset.y - self._first_row) < len(self._rows):
+            self._move(row - self._cursor)
+            if event.chain > 1:
+                self.action_choose()
+
+    def _move(self, rows: int) -> None:
+        self._cursor = max(0, min(self._cursor + rows, len(self._rows) - 1))
+        self.show(self._lines)
+
+    def _lines(self, width: int) -> list[Content]:
+        lines = wrap(self._heading, width)
+        self._first_row = len(lines)
+        for number, row in enumerate(self._rows):
+            chosen = Content.assemble(("▌", "$primary"), fit(row, width - 1)).stylize_before("on $primary 22%")
+            lines.append(chosen if number == self._cursor else " " + fit(row, width - 1))
+        if self._details:
+            detail = [line for paragraph in self._details[self._cursor] for line in wrap(paragraph, width)]
+            lines += [BLANK, *detail, *[BLANK] * (DETAIL_LINES - len(detail))]
+        return lines
