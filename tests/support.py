@@ -36,7 +36,7 @@ class Home:
     def __init__(self, path):
         self.path = path
         self.workspace = path / "shop"
-        (self.workspace / ".git").mkdir(parents=True)
+        (self.workspace / ".git").mkdir(parents=True, exist_ok=True)
         self.context = Context.inside(path)
 
     def add(self, case, *, pinned=False):

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*+"|//[^\n]*|/\*.*?\*/|[{}\[\],:]|[^\s{}\[\],:"/\ufeff]+|/|"', re.DOTALL)
 
+_REMARK = re.compile(r"[ \t]*//[^\r\n]*")
+
 
 class _Member(NamedTuple):
     key: str
@@ -36,7 +38,9 @@ def with_member(text: str, table: str, key: str, value: object) -> str:
     member = json.dumps({key: value} if found else {table: {key: value}}, indent=unit, ensure_ascii=False)[1:-2]
     is_empty = tokens[tokens.index(opening) + 1][0] == "}"
     addition = (member + ("\n" if is_empty else ",")).replace("\n", ("\r\n" if "\r\n" in text else "\n") + margin)
-    return text[: opening.end()] + addition + text[opening.end() :]
+    remark = _REMARK.match(text, opening.end())
+    cut = remark.end() if remark else opening.end()
+    return text[:cut] + addition + text[cut:]
 
 
 def without_member(text: str, table: str, key: str) -> str:

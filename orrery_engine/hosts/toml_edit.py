@@ -9,6 +9,10 @@ from tomlkit.items import InlineTable
 def with_table(text: str, table: str, key: str, entry: dict[str, Any] | None) -> str:
     plain = text.replace("\r\n", "\n")
     document = tomlkit.parse(plain)
+    head = ""
+    if entry is not None and key not in document.get(table, {}) and not isinstance(document.get(table), InlineTable):
+        # At the end of the file, a new table cannot come between a comment and what it is about.
+        head, document = plain and plain + "\n" * (2 - plain.endswith("\n")), tomlkit.document()
     parent = document.setdefault(table, tomlkit.table(is_super_table=True))
     if entry is None:
         del parent[key]
@@ -18,7 +22,7 @@ def with_table(text: str, table: str, key: str, entry: dict[str, Any] | None) ->
         for name, value in entry.items():
             if parent[key].get(name) != value:
                 parent[key][name] = _inline(value)
-    edited = _with_comments_of(plain, document.as_string())
+    edited = _with_comments_of(plain, head + document.as_string())
     return edited.replace("\n", "\r\n") if "\r\n" in text else edited
 
 

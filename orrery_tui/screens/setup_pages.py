@@ -99,7 +99,7 @@ def doctor_lines(findings: list[Finding], width: int) -> list[Content]:
 
 def host_row(name: Content, cells: Sequence[str]) -> Content:
     """Without the last guarantee, which does not fit in 80 columns and is told in words."""
-    return Content("").join(fit(cell, column) for cell, column in zip((name, *cells), _COLUMNS, strict=False))
+    return Content("").join(map(fit, [name, *map(Content, cells)], _COLUMNS))
 
 
 def contract_lines(contract: Contract, hosts: list[Fitness], width: int) -> list[Content]:
