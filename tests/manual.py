@@ -10,6 +10,9 @@ from pathlib import Path
 import click
 
 from orrery_engine.cli.main import orrery
+from orrery_engine.hosts.adapters import ADAPTERS
+from orrery_engine.setup.planner import GUARANTEES, guarantees
+from orrery_engine.setup.surface import current_surface
 from orrery_tui.actions import GROUPS
 from orrery_tui.main import dashboard
 
@@ -41,7 +44,32 @@ def commands():
     return "\n".join([*pages(dashboard, "orrery-tui"), *pages(orrery, "orrery")])
 
 
-GENERATORS = {"keys": keys, "commands": commands}
+def capabilities():
+    rows = []
+    for host in ADAPTERS.values():
+        can = host.capabilities
+        source = "Run" if can.ran else "From its documentation, not run"
+        rows.append([host.title, f"`{can.project_roles}`", f"`{can.user_roles}`", *guarantees(can)[:-1], source])
+    notes = [
+        f"- **{host.title}.** {' '.join(filter(None, (host.capabilities.project_needs, *host.capabilities.caveats)))}\n"
+        for host in ADAPTERS.values()
+        if host.capabilities.caveats
+    ]
+    header = ["Host", "Project roles", "User roles", *(name[0].upper() + name[1:] for name in GUARANTEES)]
+    return table(header, rows) + "\n" + "".join(notes)
+
+
+def tools():
+    def row(tool):
+        schema, hints = tool["inputSchema"], tool["annotations"]
+        names = [f"`{name}{'' if name in schema.get('required', ()) else '?'}`" for name in schema["properties"]]
+        hint = "Read-only. " if hints["readOnlyHint"] else "Destructive. " if hints["destructiveHint"] else ""
+        return [f"`{tool['name']}`", ", ".join(names), hint + tool["description"]]
+
+    return table(["Tool", "Arguments", "Does"], map(row, current_surface().tools))
+
+
+GENERATORS = {"keys": keys, "commands": commands, "capabilities": capabilities, "tools": tools}
 
 
 def regenerated(text):

@@ -36,7 +36,7 @@ class Home:
     def __init__(self, path):
         self.path = path
         self.workspace = path / "shop"
-        (self.workspace / ".git").mkdir(parents=True, exist_ok=True)
+        write(self.workspace / ".git/HEAD", "ref: refs/heads/main\n")
         self.context = Context.inside(path)
 
     def add(self, case, *, pinned=False):

@@ -73,7 +73,7 @@ def _ask(plan: Plan) -> None:
 
 def _print_plan(plan: Plan, *, err: bool) -> None:
     say(plan.summary, err=err, bold=True)
-    for change in plan.changes:
+    for change in (change for change in plan.changes if (change.before, change.after) != (None, None)):
         say(f"  {change.action} {change.path}", err=err, fg="red" if change.action is Action.BLOCKED else None)
         if change.action is not Action.REMOVE or change.state is None:
             print_diff(change.diff(), err=err)

@@ -62,5 +62,10 @@ class Context(Struct, frozen=True):
 def up_to_git_root(folder: Path) -> list[Path]:
     """`folder` and its parents as far as the git root; outside a repository, `folder` alone."""
     chain = [folder, *folder.parents]
-    depth = next((n for n, step in enumerate(chain) if os.path.exists(f"{step}/.git")), 0)
+    depth = next((n for n, step in enumerate(chain) if is_git_root(step)), 0)
     return chain[: depth + 1]
+
+
+def is_git_root(folder: Path) -> bool:
+    """An empty `.git` is none: Codex's sandbox leaves one in /tmp."""
+    return os.path.exists(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")

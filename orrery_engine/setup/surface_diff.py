@@ -72,7 +72,8 @@ def _compare(old: Surface, new: Surface) -> Iterator[tuple[Kind, str, Any, Any]]
     before, after = ({str(tool.get("name")): tool for tool in surface.tools} for surface in (old, new))
     for name in sorted(before | after):
         if name not in before or name not in after:
-            yield Kind.NEW_TOOL if name in after else Kind.REMOVED, name, before.get(name), after.get(name)
+            kind = Kind.NEW_TOOL if name in after else Kind.REMOVED
+            yield kind, name, _summary(before.get(name)), _summary(after.get(name))
         else:
             yield from _compare_tool(name, before[name], after[name])
     for path in sorted(old.texts | new.texts):
@@ -85,9 +86,11 @@ def _compare_tool(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterat
     for field in sorted(old | new):
         before, after = old.get(field), new.get(field)
         if field == "inputSchema":
-            added = sorted(set(_arguments(after)) - set(_arguments(before)))
+            added = sorted(dict(_fields(after)).keys() - dict(_fields(before)))
             subject = f"{name}: {', '.join(added)}" if added else name
-            yield Kind.NEW_ARGUMENT if added else Kind.ARGUMENTS, subject, before, after
+            yield Kind.NEW_ARGUMENT if added else Kind.ARGUMENTS, subject, *_outlines(before, after)
+        elif field == "outputSchema":
+            yield Kind.RESULT, name, *_outlines(before, after)
         elif field == "annotations":
             # A host asks less about a tool that claims to be harmless, and a tool that stops claiming so can do more.
             for hint in sorted((before or {}) | (after or {})):
@@ -95,17 +98,33 @@ def _compare_tool(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterat
                 harmless = hint in ("idempotentHint", "title")
                 yield Kind.OTHER if harmless else Kind.WEAKENED, f"{name}: {hint}", was, now
         else:
-            kind = {"description": Kind.INSTRUCTIONS, "outputSchema": Kind.RESULT}.get(field, Kind.OTHER)
-            yield kind, name, before, after
+            yield Kind.INSTRUCTIONS if field == "description" else Kind.OTHER, name, before, after
 
 
-def _arguments(schema: Any, prefix: str = "") -> Iterator[str]:
-    if isinstance(schema, dict):
-        for name, inner in schema.get("properties", {}).items():
-            yield prefix + name
-            yield from _arguments(inner, f"{prefix}{name}.")
-        for option in schema.get("anyOf", []):
-            yield from _arguments(option, prefix)
+def _summary(tool: dict[str, Any] | None) -> str | None:
+    if tool is None:
+        return None
+    hints = ", ".join(hint.removesuffix("Hint") for hint, holds in tool.get("annotations", {}).items() if holds)
+    arguments = (f"  {name}: {kind}" for name, kind in _fields(tool.get("inputSchema")))
+    return "\n".join([str(tool.get("description")), f"annotations: {hints or 'none is set'}", *arguments])
+
+
+def _outlines(before: Any, after: Any) -> tuple[Any, Any]:
+    """A line for each field, or the schemas themselves where that would hide the difference."""
+    old, new = ("\n".join(f"{name}: {kind}" for name, kind in _fields(schema)) for schema in (before, after))
+    return (before, after) if old == new else (old, new)
+
+
+def _fields(schema: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+    if not isinstance(schema, dict):
+        return
+    for name, inner in sorted(schema.get("properties", {}).items()):
+        kinds = (option.get("enum") or [option.get("type")] for option in inner.get("anyOf", [inner]))
+        notes = [" | ".join(str(word) for kind in kinds for word in kind), inner.get("description")]
+        yield prefix + name, ", ".join(filter(None, [*notes, "required" * (name in schema.get("required", ()))]))
+        yield from _fields(inner, f"{prefix}{name}.")
+    for inner in (*schema.get("anyOf", ()), schema.get("items"), schema.get("additionalProperties")):
+        yield from _fields(inner, prefix)
 
 
 def _shown(value: Any) -> str:

@@ -22,6 +22,10 @@ from orrery_tui.themes import PURPOSES, TONES, colour_of
 from orrery_tui.typeset import quiet
 
 
+class _Switch(Checkbox):
+    BUTTON_INNER = "●"  # Textual's X reads as "on" even when it is dimmed.
+
+
 class PinsForm(Step):
     """Writes into `pins` as it goes, so that going back loses nothing. It answers True when all are valid."""
 
@@ -46,8 +50,8 @@ class PinsForm(Step):
                     if efforts:
                         yield _field(self._pins.efforts[lane], f"{lane}-effort", "effort", efforts)
                 yield Static(id=f"{lane}-fault", classes="fault")
-            if luna := self._own_host.suggestions.get("luna"):
-                yield Checkbox(f"Luna, a task in its own worktree ({luna.model})", self._pins.luna, compact=True)
+            if "luna" in self._own_host.suggestions:
+                yield _Switch(self._luna_label(), self._pins.luna, compact=True)
             yield Static(id="offered")
         yield Footer(show_command_palette=False)
 
@@ -75,6 +79,11 @@ class PinsForm(Step):
 
     def on_checkbox_changed(self, message: Checkbox.Changed) -> None:
         self._pins.luna = message.value
+        message.checkbox.label = self._luna_label()
+
+    def _luna_label(self) -> str:
+        state, model = "on" if self._pins.luna else "off", self._own_host.suggestions["luna"].model
+        return f"Luna is {state}: a task in its own worktree ({model})"
 
     def action_submit(self) -> None:
         if wrong := next((lane for lane in LANES if self._fault(lane)), None):

@@ -66,7 +66,7 @@ def outcome_lines(context: Context, outcome: Outcome, offer: str, width: int) ->
 
 def _files(context: Context, plan: Plan, width: int) -> list[Content]:
     lines = []
-    for change in plan.changes:
+    for change in (change for change in plan.changes if (change.before, change.after) != (None, None)):
         action = Content.styled(f"{change.action:8}", TONES[_ACTION_TONES.get(change.action, Tone.QUIET)])
         lines += hanging(action, printable(context.abbreviate(change.path)), width)
     return lines
@@ -78,11 +78,14 @@ def review_lines(review: Review, width: int) -> list[Content]:
     lines += labelled(((label, quiet(digest[:16])) for label, digest in digests), 9, width)
     if review.changed:
         lines += wrap("One approval covers all your projects. Until then, Orrery changes nothing.", width)
+        lines.append(BLANK)
+    details = []
     for difference in review.differences:
         sign, tone = ("!", Tone.WARNING) if difference.permission_bearing else ("·", Tone.QUIET)
         heading = remark(sign, tone, f"{difference.kind}: {difference.subject}", width)
-        lines += [BLANK, *(line.stylize("bold") for line in heading), *diff(difference.diff, width)]
-    return lines
+        lines += heading
+        details += [BLANK, *(line.stylize("bold") for line in heading), *diff(difference.diff, width)]
+    return lines + details
 
 
 def doctor_lines(findings: list[Finding], width: int) -> list[Content]:

@@ -76,4 +76,4 @@ class Notice(Widget):
 def _offer(name: str, text: str) -> Content:
     key = next(action.shown_keys for action in DASHBOARD if action.name == name)
     target = name if "." in name else f"screen.{name}"
-    return Content.assemble((f" {key} ", "bold reverse $text-primary"), " ", (text, f"@click={target}"))
+    return Content.assemble((key, "bold $text-primary"), " ", (text, f"@click={target}"))

@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks import commands, dashboard
+from tests.benchmarks import commands, dashboard, server
 from tests.benchmarks.history import build_crowd, build_history
 
 STORE = Path(__file__).parents[2] / ".bench"
@@ -25,7 +25,7 @@ def built(name, build):
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
-    parser.add_argument("only", nargs="*", help="lanes, prove, dashboard or crowd; default: all")
+    parser.add_argument("only", nargs="*", help="lanes, prove, dashboard, crowd or mcp; default: all")
     parser.add_argument("--history", type=Path, help="a home with a truth.json, in place of the generated history")
     options = parser.parse_args()
 
@@ -44,6 +44,7 @@ def main():
         "prove": lambda state: commands.prove(big_logs(), state),
         "dashboard": lambda state: on_screen(history(), state, "1 GB"),
         "crowd": lambda state: on_screen(crowd(), state, "100,000 workers"),
+        "mcp": lambda state: server.start(state.parent, state),
     }
     if unknown := set(options.only) - set(suites):
         parser.error(f"no benchmark is named {', '.join(unknown)}")

@@ -152,7 +152,7 @@ def test_claude_loads_roles_from_where_the_chat_began(home, in_git):
     worker = home.add("claude-code/faithful", pinned=True)
     pin(home, worker, "project-1", "project")
     if not in_git:
-        (home.workspace / ".git").rmdir()
+        (home.workspace / ".git/HEAD").unlink()  # An empty .git is no repository.
     replace_in(worker.log, str(home.workspace), f"{home.path}/worktree")
     write_rows(worker.log.parents[1].with_suffix(".jsonl"), [{"type": "x"}, {"cwd": f"{home.workspace}/src"}])
     assert status(home, worker) == "mismatch"

@@ -62,7 +62,10 @@ def tool_call(driver, prefix):
 def run_the_cycle(home, host, prefix, *options, env=None):
     """User scope, so that the server must also find the host's own folder."""
     call, where = tool_call(type(host), prefix), {"workspace": str(home.workspace)}
-    token, second = (recall(f"{name}[^0-9a-f]{{1,6}}([0-9a-f]{{32}})") for name in ("confirmationToken", "userScopeConfirmationToken"))
+    token, second = (
+        recall(f"{name}[^0-9a-f]{{1,6}}([0-9a-f]{{32}})")
+        for name in ("confirmationToken", "userScopeConfirmationToken")
+    )
     steps = [
         call("save_preferences", client=host.client, scope="user", roles=suggested(host.client), **where),
         call("render_client_adapter", **where),

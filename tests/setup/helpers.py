@@ -64,9 +64,9 @@ def here(home, client=None):
 
 
 def tree(home):
-    """Every file outside the state folder."""
+    """Every file outside the state folder and git's own."""
     files = (path for path in home.path.rglob("*") if path.is_file() and not path.is_relative_to(home.context.state))
-    return {str(path.relative_to(home.path)): path.read_bytes() for path in files}
+    return {str(path.relative_to(home.path)): path.read_bytes() for path in files if ".git" not in path.parts}
 
 
 def older_surface():

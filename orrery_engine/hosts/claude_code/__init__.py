@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orrery_engine.core.context import Context, up_to_git_root
+from orrery_engine.core.context import Context, is_git_root, up_to_git_root
 from orrery_engine.core.observation import Observation
 from orrery_engine.hosts.base import Host, Role
 from orrery_engine.hosts.claude_code.advice import ADVICE
@@ -71,7 +71,7 @@ class ClaudeCode(Host):
 
     def role_folders(self, context: Context, workspace: Path) -> list[Path]:
         chain = up_to_git_root(workspace)
-        if not os.path.exists(chain[-1] / ".git"):  # With no repository to stop it, it looks all the way up.
+        if not is_git_root(chain[-1]):  # With no repository to stop it, it looks all the way up.
             chain = [workspace, *workspace.parents]
         project = [folder / ".claude/agents" for folder in takewhile(lambda folder: folder != context.home, chain)]
         return [*project, self.home(context) / "agents"]
