@@ -9,8 +9,10 @@ from typing import NoReturn, Protocol
 
 import msgspec
 
+from orrery_engine.core.bodies import Body
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import explain
+from orrery_engine.core.pins import Pin
 from orrery_engine.evidence.board import Board, Overview, Page, Viewport
 from orrery_engine.evidence.feed import pulses
 from orrery_engine.evidence.index.store import discard, is_damage
@@ -78,6 +80,11 @@ class Live:
         return bool(self.pulse.failure) or (
             self.pulse.ready and all(each.is_idle for each in (self.page, self.overview, self._setup))
         )
+
+    def pins_of(self, body: Body) -> dict[str, Pin]:
+        """By host. The follower may not yet have noticed an uninstall."""
+        in_files = {host: pin for host, pin in self.pulse.pins.get(body, {}).items() if Path(pin.source or "").exists()}
+        return in_files or self.setup.pins.get(body, {})
 
     def reload(self) -> None:
         self.page.ask()

@@ -65,11 +65,11 @@ class RoleBook:
         workspace, then = workspace or str(self._context.home), moment.timestamp() if moment else 0.0
         ruling = self.current(host, workspace, role)
         # The file that rules today, if it was already there, beats any install that was no stronger.
-        standing = ruling.pin.source if ruling.since <= then else None
-        folders = self._folders(host, workspace)
-        strength = next((n for n, folder in enumerate(folders) if Path(standing or "").is_relative_to(folder)), None)
+        standing = (ruling.since <= then and ruling.pin.source) or ""
         for rank, past in self._installed(host, workspace):
             if past.role == role and past.covers(then):
+                folders = enumerate(self._folders(host, workspace))
+                strength = next((n for n, folder in folders if standing.startswith(f"{folder}/")), None)
                 if strength is not None and not (
                     rank < strength and host.loads_first(self._context, Path(past.path), role)
                 ):

@@ -81,6 +81,7 @@ class Adapter(ABC):
     servers_table: ClassVar[str] = "mcpServers"
     model_pattern: ClassVar[str] = r"[A-Za-z0-9][A-Za-z0-9_.:/@+-]*"
     advisor_keys: ClassVar[Mapping[str, object]] = {}
+    project_configuration: ClassVar[tuple[str, ...]]  # What the host obeys in a workspace, and so could be made to run.
 
     def home(self, context: Context) -> Path:
         """The user's configuration folder."""

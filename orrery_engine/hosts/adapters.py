@@ -14,6 +14,7 @@ from orrery_engine.hosts.vscode import VsCodeAdapter
 
 _KINDS = (CodexAdapter, ClaudeCodeAdapter, CopilotAdapter, GeminiAdapter, CursorAdapter, VsCodeAdapter, KiroAdapter)
 ADAPTERS: dict[str, Adapter] = {kind.name: kind() for kind in _KINDS}
+PROJECT_CONFIGURATION = tuple(path for kind in _KINDS for path in kind.project_configuration)
 
 UNSUPPORTED = {
     "web": "A web or cloud chat loads no role file from this machine, and leaves no log on it to prove a pin from.",

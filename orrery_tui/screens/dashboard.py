@@ -160,8 +160,7 @@ class Dashboard(Screen[None]):
     def _show_bodies(self) -> None:
         now = self.context.now()
         for card in self.cards:
-            pins = self.live.pulse.pins.get(card.body) or self.live.setup.pins.get(card.body, {})
-            card.show(self.overview.summary, pins, now)
+            card.show(self.overview.summary, self.live.pins_of(card.body), now)
         self.orrery.show(self.overview.summary, now)
 
     @on(LaneList.Moved)

@@ -5,6 +5,7 @@ import fcntl
 import functools
 import os
 import pickle
+import re
 import shutil
 import signal
 import socket
@@ -55,11 +56,13 @@ def raise_loopback():
         fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
-def run(command, environment, workspace, script, routes, timeout):
+def run(command, environment, workspace, script, routes, timeout, settings):
     """Returns (exit code, stdout, stderr, wire). The code is None when time ran out."""
     server = ModelServer(script, routes)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     environment = {name: value.replace(SERVER_URL, server.url) for name, value in environment.items()}
+    for path in settings:
+        path.write_text(re.sub(rf"{SERVER_URL}|http://127\.0\.0\.1:\d+", server.url, path.read_text()))
     # Files, since a process that outlives the host would hold a pipe open.
     with socket.socket() as dead_end, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         dead_end.bind(("127.0.0.1", 0))

@@ -49,7 +49,9 @@ class ModelServer(ThreadingHTTPServer):
             for text, actor in self._routes.items():
                 if text in prompt:
                     return actor
-        return PARENT if request.tools else None
+        if not request.tools:
+            return None
+        return request.model if request.model in self._script else PARENT
 
 
 def fill_recalls(value, tool_results):

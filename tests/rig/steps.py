@@ -1,6 +1,7 @@
 """What a scripted model can do, in words that fit every host.
 
 A script maps an actor to its steps. The top-level session is "parent"; a `Delegate` names each other actor.
+A session that Orrery launches is named by its model id.
 An actor that runs out of steps says "Done.", unless its last step is a `Fail`, which lasts.
 """
 

@@ -20,6 +20,7 @@ class ClaudeCodeAdapter(Adapter):
     name, title, program = ClaudeCode.name, ClaudeCode.title, "claude"
     logs = ClaudeCode()
     model_pattern = Adapter.model_pattern + r"(?:\[1m\])?"
+    project_configuration = (".claude", ".mcp.json")
     capabilities = Capabilities(
         project_roles=".claude/agents",
         user_roles="$CLAUDE_CONFIG_DIR/agents",

@@ -18,6 +18,7 @@ _SHELLS = frozenset({"Bash", "PowerShell", "Monitor"})
 _HANDOFFS = frozenset({"Agent", "Task"})
 _WATCHED = _EDITS | _SHELLS | _HANDOFFS | {"Skill"}
 _NO_USAGE = Usage()
+_OPEN = Ending.OPEN  # Looking up a member is slow, and this one is needed for every turn.
 
 
 class TranscriptReader(LogReader[Row]):
@@ -84,7 +85,7 @@ class TranscriptReader(LogReader[Row]):
             tally.role = row.attribution_agent or tally.role
             tally.input_tokens += (usage.input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
             tally.cached_tokens += usage.cache_read_input_tokens or 0
-            if tally.report or tally.ending is not Ending.OPEN:
+            if tally.report or tally.ending is not _OPEN:
                 tally.reopen()
         output = usage.output_tokens or 0
         tally.output_tokens += output - self.message_output

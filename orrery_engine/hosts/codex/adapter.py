@@ -34,6 +34,7 @@ class CodexAdapter(Adapter):
     logs = Codex()
     extension = ".toml"
     servers_table = "mcp_servers"
+    project_configuration = (".codex", ".agents")
     capabilities = Capabilities(
         project_roles=".codex/agents",
         user_roles="$CODEX_HOME/agents",

@@ -16,6 +16,7 @@ class CopilotAdapter(Adapter):
     name, title, program = Copilot.name, Copilot.title, "copilot"
     logs = Copilot()
     extension = ".agent.md"
+    project_configuration = (".github/agents", ".github/hooks", ".github/copilot", ".github/mcp.json")
     capabilities = Capabilities(
         project_roles=".github/agents",
         user_roles="$COPILOT_HOME/agents",

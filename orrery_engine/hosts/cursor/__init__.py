@@ -12,6 +12,7 @@ from orrery_engine.hosts.base import Role
 
 class CursorAdapter(Adapter):
     name, title, program = "cursor", "Cursor", "cursor"
+    project_configuration = (".cursor",)
     capabilities = Capabilities(
         project_roles=".cursor/agents",
         user_roles="~/.cursor/agents",

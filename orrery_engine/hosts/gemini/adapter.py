@@ -16,6 +16,7 @@ _REWRITTEN = {"gemini-3.5-flash": "gemini-3.8-flash"}
 class GeminiAdapter(Adapter):
     name, title, program = Gemini.name, Gemini.title, "gemini"
     logs = Gemini()
+    project_configuration = (".gemini",)
     capabilities = Capabilities(
         project_roles=".gemini/agents",
         user_roles="$GEMINI_CLI_HOME/.gemini/agents",

@@ -11,6 +11,7 @@ from orrery_engine.hosts.adapter import Adapter, Capabilities, Place, RoleText, 
 
 class KiroAdapter(Adapter):
     name, title, program = "kiro", "Kiro", "kiro-cli"
+    project_configuration = (".kiro",)
     capabilities = Capabilities(
         project_roles=".kiro/agents",
         user_roles="~/.kiro/agents",

@@ -13,6 +13,7 @@ class VsCodeAdapter(Adapter):
     extension = ".agent.md"
     servers_table = "servers"
     model_pattern = r"[A-Za-z0-9][A-Za-z0-9_.:/@+() -]*"  # Its Local harness wants display names.
+    project_configuration = (".vscode",)
     capabilities = Capabilities(
         project_roles=".github/agents",
         user_roles="~/.copilot/agents",

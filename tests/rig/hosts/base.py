@@ -45,6 +45,7 @@ class Host(ABC):
         """`model` is the parent's."""
         self.home, self.workspace = Path(home), Path(workspace)
         self.model = model or self.default_model
+        self._guests = {}
 
     @classmethod
     @abstractmethod
@@ -67,6 +68,18 @@ class Host(ABC):
     def translate(self, step, actor):
         """The model answers that carry out `step` on this host."""
 
+    def settle(self):
+        """Points the host's own settings at the model server, and gives the files that hold its address."""
+        return []
+
+    def invite(self, guest, *actors):
+        """Lets Orrery launch `guest` from within this host's runs, to play these actors."""
+        link = self.home / "bin" / Path(guest.program()).name
+        link.parent.mkdir(exist_ok=True)
+        if not link.exists():
+            link.symlink_to(guest.program())
+        self._guests |= dict.fromkeys(actors, guest)
+
     def run(self, script, *flags, prompt="Start.", env=None, timeout=90):
         return self.run_command(script, [self.program(), *self.arguments(prompt, flags)], env=env, timeout=timeout)
 
@@ -78,7 +91,8 @@ class Host(ABC):
             command=[str(word) for word in command],
             environment=self._environment() | (env or {}),
             workspace=self.workspace,
-            script={actor: self._answers(steps, actor) for actor, steps in script.items()},
+            script={actor: self._guests.get(actor, self)._answers(steps, actor) for actor, steps in script.items()},
+            settings=[path for guest in set(self._guests.values()) for path in guest.settle()],
             routes=routes_of(script),
             timeout=timeout,
         )
@@ -89,7 +103,10 @@ class Host(ABC):
     def _environment(self):
         scratch = self.home / "tmp"
         scratch.mkdir(exist_ok=True)
-        return bare_environment(self.home) | {"TMPDIR": str(scratch)} | self.variables()
+        environment = bare_environment(self.home) | {"TMPDIR": str(scratch)}
+        for host in (*self._guests.values(), self):
+            environment |= host.variables()
+        return environment | ({"PATH": f"{self.home}/bin:{environment['PATH']}"} if self._guests else {})
 
     def _answers(self, steps, actor):
         answers = []

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import tomllib
 
 import tomli_w
 
@@ -21,7 +22,7 @@ from tests.rig.steps import Call, Delegate, FollowUp, Read, Shell, Write, recall
 # The parent's model decides which generation of the spawn tools it is offered.
 V1_MODELS = {"gpt-5.6-luna"}
 WAIT_MS = 60_000
-# Flags, so that the rig never rewrites a config.toml that is under test.
+# Flags, so that a config.toml that is under test stays as it is, unless Orrery is to launch Codex.
 OVERRIDES = (
     'model_provider="rig"',
     f'model_providers.rig={{name="rig",base_url="{SERVER_URL}/v1",env_key="RIG_KEY",wire_api="responses",'
@@ -57,6 +58,11 @@ class Codex(Host):
     def arguments(self, prompt, flags):
         overrides = [word for setting in (*OVERRIDES, f'model="{self.model}"') for word in ("-c", setting)]
         return ["exec", "--json", *overrides, *flags, prompt]
+
+    def settle(self):
+        config = self.home / ".codex" / "config.toml"
+        settings = tomllib.loads(config.read_text()) | tomllib.loads("\n".join(OVERRIDES))
+        return [write_file(config, tomli_w.dumps(settings))]
 
     def variables(self):
         return {"RIG_KEY": DUMMY_KEY}

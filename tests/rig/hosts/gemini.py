@@ -43,7 +43,7 @@ class Gemini(Host):
 
     def translate(self, step, actor):
         match step:
-            case Say() if actor != PARENT:
+            case Say() if actor != PARENT and not actor.startswith("gemini-"):
                 return [Call("complete_task", {"result": step.text})]
             case Shell():
                 return [Call("run_shell_command", {"command": step.command})]

@@ -1,0 +1,1 @@
+"""Launched hosts and other long work, in processes that outlive whoever asked."""

@@ -1,0 +1,1 @@
+"""A specification's way through the gates, from opening to receipt."""

@@ -1,0 +1,1 @@
+"""Runs a check command with no rights beyond the workspace."""
