@@ -170,6 +170,10 @@ class Adapter(ABC):
         """The setting with which this host runs Orrery's destructive tools unasked."""
         return None
 
+    def is_called_by_worker(self, meta: Mapping[str, Any]) -> bool:
+        """Whether the `_meta` of an MCP tool call shows a spawned subagent. False where the host does not tell."""
+        return False
+
     def _find_program(self, context: Context) -> str | None:
         return shutil.which(self.program, path=context.env.get("PATH", ""))
 

@@ -14,6 +14,7 @@ _EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _TAKE_NO_EFFORT = ("claude-haiku-4-5", "claude-sonnet-4-5")
 _LOWER_XHIGH = ("claude-sonnet-4-6", "claude-opus-4-6")
 _OFF = (None, "", "0", "false")
+_SERVER_PREFIXES = (f"mcp__{SERVER}", f"mcp__plugin_{SERVER}_{SERVER}")  # Registered, and as a plugin.
 
 
 class ClaudeCodeAdapter(Adapter):
@@ -35,8 +36,10 @@ class ClaudeCodeAdapter(Adapter):
     advisor_keys = {"tools": "Read, Grep, Glob", "memory": None}  # `memory` would add Write and Edit.
 
     def role_keys(self, role: RoleText) -> dict[str, Any]:
-        # With Agent, a worker could pass its work to a model that the pin does not bind.
-        return {"model": role.model, "effort": role.effort, "disallowedTools": None if role.read_only else "Agent"}
+        # With Agent, a worker could pass its work to a model that the pin does not bind. With Orrery's tools, it
+        # could advance its own run: a call does not tell the server who makes it.
+        denied = None if role.read_only else ", ".join(("Agent", *_SERVER_PREFIXES))
+        return {"model": role.model, "effort": role.effort, "disallowedTools": denied}
 
     def objection(self, context: Context, model: str, effort: str | None) -> str | None:
         if effort and model.startswith(_TAKE_NO_EFFORT):
@@ -71,8 +74,7 @@ class ClaudeCodeAdapter(Adapter):
         yield from _settings_against(chosen, pins)
 
     def auto_approval(self, context: Context, workspace: Path, entry: Mapping[str, Any]) -> str | None:
-        prefixes = (f"mcp__{SERVER}", f"mcp__plugin_{SERVER}_{SERVER}")
-        sweeping = [prefix + tool for prefix in prefixes for tool in ("", "__*", "__install_client_adapter")]
+        sweeping = [prefix + tool for prefix in _SERVER_PREFIXES for tool in ("", "__*", "__install_client_adapter")]
         for layer in self._settings(context, workspace).values():
             allowed = settings.dig(layer, "permissions", "allow")
             if rule := next((rule for rule in sweeping if isinstance(allowed, list) and rule in allowed), None):

@@ -114,6 +114,9 @@ class CodexAdapter(Adapter):
             return 'approval_policy = "never" with full access'
         return None
 
+    def is_called_by_worker(self, meta: Mapping[str, Any]) -> bool:
+        return bool(settings.dig(meta.get("x-codex-turn-metadata"), "subagent_kind") == "thread_spawn")
+
     def _catalog(self, context: Context) -> list[_Model]:
         program = self._find_program(context)
         if program not in self._catalogs:
