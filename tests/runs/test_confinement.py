@@ -200,6 +200,19 @@ def test_the_whole_process_tree_ends_with_the_command(project, killed):
         assert time.monotonic() - started < 10
 
 
+def test_a_killed_command_cannot_write_where_a_placeholder_was(project):
+    loop = "import os\nprint(flush=True)\nwhile 1:\n try: os.makedirs('.vscode/x')\n except OSError: pass"
+    write(project.path / "insist.py", loop)
+    for _ in range(15):
+        with confined(project.context, project.path, "python3 -S insist.py") as (argv, env):
+            process = subprocess.Popen(argv, env=env, stdout=subprocess.PIPE)
+            assert process.stdout.readline() == b"\n"
+            process.kill()
+            process.wait()
+        process.communicate()
+        assert not (project.path / ".vscode").exists()
+
+
 def test_unittest_with_a_loopback_port_and_a_temporary_repository(project):
     test = """
 import socket, subprocess, tempfile, unittest

@@ -1,10 +1,12 @@
 """Confinement on Linux."""
 
+import json
 import os
 import shutil
 import stat
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -19,6 +21,7 @@ NETWORK = "has no network but a loopback of its own"
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SYSTEM = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+_SECONDS_TO_END = 5
 
 
 def _program() -> list[str]:
@@ -63,8 +66,23 @@ def wrapper(view: View, private: Path) -> Iterator[tuple[list[str], dict[str, st
     for link in view.hidden_links:
         argv += ["--symlink", os.readlink(link), str(link)]
     mount_points = sorted(path for path in layers if view.workspace in path.parents)
+    report = private / "sandbox.json"
+    argv = ["/bin/sh", "-c", 'exec "$@" 9>"$0"', str(report), *argv, "--info-fd", "9"]
     with _placeholders(mount_points, private / "placeholders"), _restoring(view.protected_links):
-        yield [*argv, "--chdir", str(view.workspace), "--"], {"TMPDIR": "/tmp"}
+        try:
+            yield [*argv, "--chdir", str(view.workspace), "--"], {"TMPDIR": "/tmp"}
+        finally:
+            _await_last_process(report)
+
+
+def _await_last_process(report: Path) -> None:
+    """Processes outlive bwrap by a moment, enough to write where a placeholder was. Their init is the last to end."""
+    deadline = time.monotonic() + _SECONDS_TO_END
+    with suppress(FileNotFoundError, ProcessLookupError, json.JSONDecodeError):
+        status = Path(f"/proc/{json.loads(report.read_bytes())['child-pid']}/status")
+        while b"State:\tZ" not in status.read_bytes() and time.monotonic() < deadline:
+            time.sleep(0.001)
+    report.unlink(missing_ok=True)
 
 
 def _mount_point(path: Path, workspace: Path) -> Path:
