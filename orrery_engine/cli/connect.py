@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
-from orrery_engine.cli.confirming import Command, carry_out, confirm_options
+from orrery_engine.cli.confirming import Command, at_a_terminal, carry_out, confirm_options
 from orrery_engine.cli.options import workspace_option
 from orrery_engine.core.context import Context
 from orrery_engine.hosts.adapters import ADAPTERS, adapter_for
 from orrery_engine.setup.connecting import plan_connect, plan_disconnect, plan_plugin
+from orrery_engine.setup.guarding import GUARD_OFFER, has_guard
 
 
 def _target_options(command: Command) -> Command:
@@ -28,14 +29,22 @@ def _require_one(client: str | None, plugin: Path | None) -> None:
 
 @click.command()
 @_target_options
-def connect(client: str | None, plugin: Path | None, workspace: Path | None, yes: bool, as_json: bool) -> None:
-    """Register the MCP server and the setup skill with a host. Only Orrery's own entry changes."""
+@click.option("--guard/--no-guard", default=None, help="A hook that stops a substituted worker and Sol's writes.")
+def connect(
+    client: str | None, plugin: Path | None, workspace: Path | None, guard: bool | None, yes: bool, as_json: bool
+) -> None:
+    """Register the MCP server and the skills with a host. Only Orrery's own entries change."""
     _require_one(client, plugin)
+    if plugin and guard:
+        raise click.UsageError("A plugin has no guard. Name the host instead of --plugin.")
     context = Context.of_process()
     if plugin:
         planner = partial(plan_plugin, context, plugin)
     else:
-        planner = partial(plan_connect, context, adapter_for(client or ""), context.workspace(workspace))
+        adapter, workspace = adapter_for(client or ""), context.workspace(workspace)
+        if guard is None and adapter.guard and not yes and at_a_terminal():
+            guard = has_guard(context, adapter, workspace) or click.confirm(GUARD_OFFER, default=True, err=True)
+        planner = partial(plan_connect, context, adapter, workspace, guard)
     carry_out(context, planner, yes=yes, as_json=as_json)
 
 

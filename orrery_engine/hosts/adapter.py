@@ -14,6 +14,8 @@ from msgspec import Struct
 from orrery_engine.core.context import Context
 from orrery_engine.core.pins import Evidence, Pin, ReadOnly, Scope
 from orrery_engine.hosts.base import Host, Role, is_exact
+from orrery_engine.hosts.guard import Guard
+from orrery_engine.hosts.guard_entry import Entry
 
 SERVER = "orrery"  # Its name in every host's settings.
 
@@ -77,6 +79,7 @@ class Adapter(ABC):
     capabilities: ClassVar[Capabilities]
     suggestions: ClassVar[Mapping[str, Pin]] = {}  # By lane: routine, high, advisor, and luna where it exists.
     logs: ClassVar[Host | None] = None
+    guard: ClassVar[Guard | None] = None  # None where Orrery has no hook for this host.
     extension: ClassVar[str] = ".md"
     servers_table: ClassVar[str] = "mcpServers"
     model_pattern: ClassVar[str] = r"[A-Za-z0-9][A-Za-z0-9_.:/@+-]*"
@@ -168,6 +171,10 @@ class Adapter(ABC):
 
     def auto_approval(self, context: Context, workspace: Path, entry: Mapping[str, Any]) -> str | None:
         """The setting with which this host runs Orrery's destructive tools unasked."""
+        return None
+
+    def guard_obstacle(self, context: Context, workspace: Path, entry: Entry) -> Obstacle | None:
+        """Why the host would skip the guard's hook."""
         return None
 
     def is_called_by_worker(self, meta: Mapping[str, Any]) -> bool:

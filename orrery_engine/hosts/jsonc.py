@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*+"|//[^\n]*|/\*.*?\*/|[{}\[\],:]|[^\s{}\[\],:"/\ufeff]+|/|"', re.DOTALL)
@@ -9,9 +10,13 @@ _TOKEN = re.compile(r'"(?:\\.|[^"\\])*+"|//[^\n]*|/\*.*?\*/|[{}\[\],:]|[^\s{}\[\
 _REMARK = re.compile(r"[ \t]*//[^\r\n]*")
 
 
-class _Member(NamedTuple):
-    key: str
-    first: int  # Positions among the tokens: of the key, and of the value's last.
+Route = Sequence[str | int]  # Keys of objects and positions in arrays, from the top down.
+
+
+class _Child(NamedTuple):
+    key: str | int
+    first: int  # Positions among the tokens: of the child with its key, of its value, and of the value's last.
+    value: int
     last: int
 
 
@@ -29,25 +34,51 @@ def loads(text: str) -> dict[str, Any]:
 
 def with_member(text: str, table: str, key: str, value: object) -> str:
     """Sets `table.key`, adding it as its table's first member."""
-    text = without_member(text, table, key) if _tokens(text) else text + "{}\n"
-    tokens = _tokens(text)
-    found = _find(tokens, 0, table)
-    opening = tokens[found.first + 2] if found else tokens[0]
-    unit = indented[1] if (indented := re.search(r'^([ \t]+)"', text, re.MULTILINE)) else "  "
-    margin = unit if found else ""
-    member = json.dumps({key: value} if found else {table: {key: value}}, indent=unit, ensure_ascii=False)[1:-2]
-    is_empty = tokens[tokens.index(opening) + 1][0] == "}"
-    addition = (member + ("\n" if is_empty else ",")).replace("\n", ("\r\n" if "\r\n" in text else "\n") + margin)
-    remark = _REMARK.match(text, opening.end())
-    cut = remark.end() if remark else opening.end()
-    return text[:cut] + addition + text[cut:]
+    return with_value(without_member(text, table, key), (table, key), value)
 
 
 def without_member(text: str, table: str, key: str) -> str:
+    return without_value(text, (table, key))
+
+
+def with_value(text: str, route: Route, value: object) -> str:
+    """A new member goes first in its object, a new item last in its array. Raises ValueError if neither fits."""
+    text = text if _tokens(text) else text + "{}\n"
     tokens = _tokens(text)
-    found = _find(tokens, 0, table)
-    if found is None or (member := _find(tokens, found.first + 2, key)) is None:
+    found = _follow(tokens, route)
+    unit = indented[1] if (indented := re.search(r'^([ \t]+)"', text, re.MULTILINE)) else "  "
+    line_break = ("\r\n" if "\r\n" in text else "\n") + unit * len(found)
+
+    def written(part: object) -> str:
+        return json.dumps(part, indent=unit, ensure_ascii=False).replace("\n", line_break)
+
+    if len(found) == len(route):
+        start, end = tokens[found[-1].value].start(), tokens[found[-1].last].end()
+        return (
+            text
+            if loads(f'{{"old": {text[start:end]}}}')["old"] == value
+            else text[:start] + written(value) + text[end:]
+        )
+    for step in reversed(route[len(found) :]):
+        value = {step: value} if isinstance(step, str) else [value]
+    opening, whole = found[-1].value if found else 0, written(value)
+    if tokens[opening][0] != whole[0]:
+        raise ValueError(f"{route[len(found) - 1]} is not {'a table' if isinstance(value, dict) else 'a list'}")
+    siblings, addition = _children(tokens, opening), whole[1:-1].rstrip()
+    if siblings and isinstance(value, list):
+        end = tokens[siblings[-1].last].end()
+        return f"{text[:end]},{addition}{text[end:]}"
+    remark = _REMARK.match(text, tokens[opening].end())
+    cut = remark.end() if remark else tokens[opening].end()
+    return text[:cut] + addition + ("," if siblings else line_break) + text[cut:]
+
+
+def without_value(text: str, route: Route) -> str:
+    tokens = _tokens(text)
+    found = _follow(tokens, route)
+    if len(found) < len(route):
         return text
+    member = found[-1]
     before, after = tokens[member.first - 1], tokens[member.last + 1]
     start = len(text[: tokens[member.first].start()].rstrip(" \t"))
     if "//" not in text[before.end() : start]:  # The line break ends a comment there, and must stay.
@@ -63,14 +94,25 @@ def _tokens(text: str) -> list[re.Match[str]]:
     return [token for token in _TOKEN.finditer(text) if not token[0].startswith(("//", "/*"))]
 
 
-def _find(tokens: list[re.Match[str]], opening: int, key: str) -> _Member | None:
-    """Among the members of the object that opens there, the last with this key, as a parser would take."""
-    found, position = None, opening + 1
-    while position < len(tokens) and tokens[position][0] != "}":
-        last, depth = position + 2, 0
+def _follow(tokens: list[re.Match[str]], route: Route) -> list[_Child]:
+    """As much of the route as is there. Of two members with one key it takes the last, as a parser would."""
+    found: list[_Child] = []
+    for step in route if tokens else ():
+        children = {child.key: child for child in _children(tokens, found[-1].value if found else 0)}
+        if step not in children:
+            break
+        found.append(children[step])
+    return found
+
+
+def _children(tokens: list[re.Match[str]], opening: int) -> list[_Child]:
+    children: list[_Child] = []
+    has_keys, position = tokens[opening][0] == "{", opening + 1
+    while tokens[opening][0] in ("{", "[") and tokens[position][0] not in ("}", "]"):
+        value = last = position + 2 * has_keys
+        depth = 0
         while (depth := depth + (tokens[last][0] in ("{", "[")) - (tokens[last][0] in ("}", "]"))) > 0:
             last += 1
-        if json.loads(tokens[position][0]) == key:
-            found = _Member(key, position, last)
+        children.append(_Child(json.loads(tokens[position][0]) if has_keys else len(children), position, value, last))
         position = last + 1 + (tokens[last + 1][0] == ",")
-    return found
+    return children

@@ -16,11 +16,13 @@ from orrery_engine.hosts import settings
 from orrery_engine.hosts.adapter import SERVER, Adapter, Place, Server
 from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.setup import store
+from orrery_engine.setup.guarding import GuardEdit, guard_edit
 from orrery_engine.setup.installing import removal
 from orrery_engine.setup.ownership import content_of, digest, real_path, sealed
-from orrery_engine.setup.plan import Change, Operation, Plan, common_ends, kept_warnings
-from orrery_engine.setup.store import Connection, Undo
+from orrery_engine.setup.plan import Change, Operation, Plan, kept_warnings
+from orrery_engine.setup.store import Connection
 from orrery_engine.setup.surface import current_surface
+from orrery_engine.setup.undo import editing, text_of, undo_of, undone
 
 PLUGIN = f"plugins/{SERVER}"
 _LAUNCHER = "bin/orrery-mcp"
@@ -56,26 +58,25 @@ def own_files(context: Context, connection: Connection) -> dict[Path, bytes]:
     return {real_path(Place(Path(connection.place), path)): content for path, content in files.items()}
 
 
-def plan_connect(context: Context, adapter: Adapter, workspace: Path) -> Plan:
+def plan_connect(context: Context, adapter: Adapter, workspace: Path, guard: bool | None = None) -> Plan:
+    """`guard` adds or removes the hook. None leaves that choice as it was."""
     path = settings_file(context, adapter, workspace)
     previous, before = _recorded(context, path), content_of(path)
-    text = _text(path, before)
+    text = text_of(path, before)
     existing = _own_entry(adapter, path, text) or {}
     entry = existing | adapter.server_entry(server_of(context))  # What the user added to the entry stays.
     if isinstance(existing.get("env"), dict):
         entry["env"] = existing["env"] | entry["env"]
     after = _edited(adapter, path, text, entry)
-    original = _disconnected(adapter, path, before, previous)
-    start, end = common_ends(original or "", after)
-    replaced = None if original is None else original[start : len(original) - end]
-    undo = Undo(digest(after.encode()), start, len(after) - start - end, replaced)
+    undo = undo_of(_disconnected(adapter, path, before, previous), after)
+    hook = guard_edit(context, adapter, workspace, guard)
     in_project = path.is_relative_to(workspace) and not context.home.resolve().is_relative_to(workspace)
     return _connection_plan(
         context,
-        Connection(adapter.name, str(path), str(workspace), {}, undo),
-        summary=f"Connect {adapter.title} to Orrery's MCP server",
-        changes=[Change(path, before, after.encode(), mode=0o600)],
-        warnings=[f"{path} will hold paths of this machine; keep it out of git."] * in_project,
+        Connection(adapter.name, str(path), str(workspace), {}, undo, hook.undo),
+        summary=f"Connect {adapter.title} to Orrery's MCP server" + ", with the guard" * bool(hook.undo),
+        changes=[Change(path, before, after.encode(), mode=0o600), *hook.changes],
+        warnings=[f"{path} will hold paths of this machine; keep it out of git."] * in_project + hook.warnings,
         next_step=f"Restart {adapter.title}. You can then ask it to set up Orrery.",
     )
 
@@ -104,6 +105,8 @@ def plan_disconnect(context: Context, adapter: Adapter | None, workspace: Path) 
     if adapter and (before := content_of(path)) is not None:
         original = _disconnected(adapter, path, before, previous)
         changes.insert(0, Change(path, before, None if original is None else original.encode()))
+    hook = guard_edit(context, adapter, workspace, wanted=False) if adapter else GuardEdit([], [])
+    changes += hook.changes
     name = adapter.title if adapter else f"The plugin in {path}"
     if previous is None and all(change.before == change.after for change in changes):
         raise OrreryError(f"{name} is not connected.", "There is nothing to undo.")
@@ -111,7 +114,7 @@ def plan_disconnect(context: Context, adapter: Adapter | None, workspace: Path) 
         operation=Operation.DISCONNECT,
         summary=f"Disconnect {name}" if adapter else f"Remove the plugin in {context.abbreviate(path)}",
         changes=changes,
-        warnings=kept_warnings(changes),
+        warnings=kept_warnings(changes) + hook.warnings,
         basis=previous,
         record=lambda ledger: store.drop_connection(ledger, str(path)),
     )
@@ -169,13 +172,10 @@ def _recorded(context: Context, place: Path) -> Connection | None:
 
 
 def _disconnected(adapter: Adapter, path: Path, content: bytes | None, previous: Connection | None) -> str | None:
-    """The settings without Orrery's entry. None if there would be no file."""
-    if content is None:
-        return None
-    text = _text(path, content)
-    if previous and (undo := previous.undo) and undo.digest == digest(content):
-        return None if undo.original is None else text[: undo.start] + undo.original + text[undo.start + undo.length :]
-    return _edited(adapter, path, text, None) if _own_entry(adapter, path, text) else text
+    def remove_entry(text: str) -> str:
+        return _edited(adapter, path, text, None) if _own_entry(adapter, path, text) else text
+
+    return undone(path, content, previous.undo if previous else None, remove_entry)
 
 
 def _own_entry(adapter: Adapter, path: Path, text: str) -> dict[str, Any] | None:
@@ -192,14 +192,5 @@ def _own_entry(adapter: Adapter, path: Path, text: str) -> dict[str, Any] | None
 
 
 def _edited(adapter: Adapter, path: Path, text: str, entry: dict[str, Any] | None) -> str:
-    try:
+    with editing(path):
         return settings.with_entry(path, text, adapter.servers_table, SERVER, entry)
-    except ValueError as error:
-        raise OrreryError(f"{path} cannot be edited: {error}.", "Mend it, then try again.") from None
-
-
-def _text(path: Path, content: bytes | None) -> str:
-    try:
-        return (content or b"").decode()
-    except UnicodeDecodeError:
-        raise OrreryError(f"{path} is not UTF-8.", "Save it as UTF-8, then try again.") from None

@@ -20,6 +20,7 @@ from orrery_engine.hosts.adapter import Adapter
 from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.setup import store
 from orrery_engine.setup.connecting import registered_entry
+from orrery_engine.setup.guarding import guard_fault, has_guard, hooks_file, registered_guard
 from orrery_engine.setup.installing import describe, pins_of, render, role_paths
 from orrery_engine.setup.mending import orphans, strays
 from orrery_engine.setup.ownership import State, content_of, digest, state_of
@@ -89,6 +90,7 @@ def diagnose(context: Context, wanted: Wanted, *, run_time: bool = True) -> list
         if wanted.client in (None, adapter.name):
             in_use = any(profile.client == adapter.name for profile in status.profiles)
             findings += _registration(context, adapter, wanted.workspace, in_use)
+            findings += _guard(context, adapter, wanted.workspace)
     if not status.profiles:
         findings.append(Finding(Level.NOTE, None, status.detail, "Run `orrery install`, or press i in orrery-tui."))
     return sorted(findings, key=lambda found: (found.seen is Seen.AT_RUN_TIME, list(Level).index(found.level)))
@@ -225,3 +227,19 @@ def _registration(context: Context, adapter: Adapter, workspace: Path, in_use: b
             f"{adapter.title} auto-approves Orrery's tools ({setting}), so a model can install without asking you."
         )
         yield Finding(Level.WARNING, adapter.name, message, "Remove that setting.")
+
+
+def _guard(context: Context, adapter: Adapter, workspace: Path) -> Iterator[Finding]:
+    if adapter.guard is None or not has_guard(context, adapter, workspace):
+        return
+    entry, shown = registered_guard(context, adapter), context.abbreviate(hooks_file(context, adapter, adapter.guard))
+    if fault := guard_fault(context, adapter.guard, entry):
+        cure = f"Run `orrery connect {adapter.name}`, with --no-guard to do without it."
+        yield Finding(
+            Level.PROBLEM, adapter.name, f"The guard in {shown} {fault}.", cure, Remedy.CONNECT, external=True
+        )
+    elif obstacle := entry and adapter.guard_obstacle(context, workspace, entry):
+        message = f"{obstacle.message} ({context.abbreviate(obstacle.place)})"
+        yield Finding(Level.WARNING, adapter.name, message, obstacle.cure, external=True)
+    else:
+        yield Finding(Level.OK, adapter.name, f"The guard is registered in {shown}.")

@@ -40,6 +40,7 @@ class Connection(Struct, frozen=True):
     workspace: str
     files: dict[str, str]
     undo: Undo | None = None
+    guard: Undo | None = None  # For the file that lists hooks. None if there is no guard.
 
 
 class Wanted(Struct, frozen=True):

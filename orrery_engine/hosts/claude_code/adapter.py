@@ -9,17 +9,19 @@ from orrery_engine.core.pins import Evidence, Pin, ReadOnly, Scope
 from orrery_engine.hosts import settings
 from orrery_engine.hosts.adapter import SERVER, Adapter, Capabilities, Obstacle, Place, RoleText, Server, suggest
 from orrery_engine.hosts.claude_code import LONG_CONTEXT, ClaudeCode
+from orrery_engine.hosts.claude_code.guard import GUARD
+from orrery_engine.hosts.guard_entry import Entry
 
 _EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _TAKE_NO_EFFORT = ("claude-haiku-4-5", "claude-sonnet-4-5")
 _LOWER_XHIGH = ("claude-sonnet-4-6", "claude-opus-4-6")
 _OFF = (None, "", "0", "false")
-_SERVER_PREFIXES = (f"mcp__{SERVER}", f"mcp__plugin_{SERVER}_{SERVER}")  # Registered, and as a plugin.
 
 
 class ClaudeCodeAdapter(Adapter):
     name, title, program = ClaudeCode.name, ClaudeCode.title, "claude"
     logs = ClaudeCode()
+    guard = GUARD
     model_pattern = Adapter.model_pattern + r"(?:\[1m\])?"
     project_configuration = (".claude", ".mcp.json")
     capabilities = Capabilities(
@@ -38,7 +40,7 @@ class ClaudeCodeAdapter(Adapter):
     def role_keys(self, role: RoleText) -> dict[str, Any]:
         # With Agent, a worker could pass its work to a model that the pin does not bind. With Orrery's tools, it
         # could advance its own run: a call does not tell the server who makes it.
-        denied = None if role.read_only else ", ".join(("Agent", *_SERVER_PREFIXES))
+        denied = None if role.read_only else ", ".join(("Agent", *GUARD.server_prefixes))
         return {"model": role.model, "effort": role.effort, "disallowedTools": denied}
 
     def objection(self, context: Context, model: str, effort: str | None) -> str | None:
@@ -74,13 +76,22 @@ class ClaudeCodeAdapter(Adapter):
         yield from _settings_against(chosen, pins)
 
     def auto_approval(self, context: Context, workspace: Path, entry: Mapping[str, Any]) -> str | None:
-        sweeping = [prefix + tool for prefix in _SERVER_PREFIXES for tool in ("", "__*", "__install_client_adapter")]
+        sweeping = [
+            prefix + tool for prefix in GUARD.server_prefixes for tool in ("", "__*", "__install_client_adapter")
+        ]
         for layer in self._settings(context, workspace).values():
             allowed = settings.dig(layer, "permissions", "allow")
             if rule := next((rule for rule in sweeping if isinstance(allowed, list) and rule in allowed), None):
                 return f"permissions.allow has {rule}"
             if settings.dig(layer, "permissions", "defaultMode") == "bypassPermissions":
                 return "defaultMode is bypassPermissions"
+        return None
+
+    def guard_obstacle(self, context: Context, workspace: Path, entry: Entry) -> Obstacle | None:
+        for place, layer in reversed(self._settings(context, workspace).items()):
+            if "disableAllHooks" in layer:
+                obstacle = Obstacle(place, "disableAllHooks makes Claude Code skip the guard.", "Remove that setting.")
+                return obstacle if layer["disableAllHooks"] else None
         return None
 
     def _settings(self, context: Context, workspace: Path) -> dict[str, dict[str, Any]]:

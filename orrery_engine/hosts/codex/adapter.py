@@ -12,7 +12,10 @@ from orrery_engine.core.pins import Evidence, Pin, ReadOnly, Scope
 from orrery_engine.hosts import HOSTS, settings
 from orrery_engine.hosts.adapter import SERVER, Adapter, Capabilities, Obstacle, Place, RoleText, Server, suggest
 from orrery_engine.hosts.codex import Codex
+from orrery_engine.hosts.codex.guard import GUARD
+from orrery_engine.hosts.codex.hook_trust import fingerprint, hook_state
 from orrery_engine.hosts.codex.roles import is_trusted
+from orrery_engine.hosts.guard_entry import Entry
 
 
 class _Level(Struct):
@@ -32,6 +35,7 @@ class _Catalog(Struct):
 class CodexAdapter(Adapter):
     name, title, program = Codex.name, Codex.title, "codex"
     logs = Codex()
+    guard = GUARD
     extension = ".toml"
     servers_table = "mcp_servers"
     project_configuration = (".codex", ".agents")
@@ -112,6 +116,19 @@ class CodexAdapter(Adapter):
             return 'default_tools_approval_mode = "approve"'
         if (config.get("approval_policy"), config.get("sandbox_mode")) == ("never", "danger-full-access"):
             return 'approval_policy = "never" with full access'
+        return None
+
+    def guard_obstacle(self, context: Context, workspace: Path, entry: Entry) -> Obstacle | None:
+        path = self.home(context) / "config.toml"
+        config = settings.read(path)
+        state = hook_state(config, self.home(context) / GUARD.settings_name, entry)
+        if settings.dig(config, "features", "hooks") is False:
+            return Obstacle(str(path), "features.hooks is false, so Codex skips the guard.", "Remove that line.")
+        if state.get("trusted_hash") != fingerprint(entry):
+            cure = "Start `codex`, enter /hooks and trust Orrery's hook."
+            return Obstacle(str(path), "Codex skips the guard until you trust it.", cure)
+        if state.get("enabled") is False:
+            return Obstacle(str(path), "The guard is switched off in Codex.", "Switch it on under /hooks.")
         return None
 
     def is_called_by_worker(self, meta: Mapping[str, Any]) -> bool:
