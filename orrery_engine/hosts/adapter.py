@@ -152,13 +152,20 @@ class Adapter(ABC):
     def registration(self, context: Context, workspace: Path) -> Place:
         """The settings file that lists MCP servers."""
 
-    def server_entry(self, server: Server) -> dict[str, Any]:
+    def server_entry(self, context: Context, server: Server) -> dict[str, Any]:
         return server._asdict()
+
+    def merged_entry(self, existing: Mapping[str, Any], entry: dict[str, Any]) -> dict[str, Any]:
+        """What the user added to the server's entry stays."""
+        env = existing["env"] if isinstance(existing.get("env"), dict) else {}
+        return {**existing, **entry, "env": env | entry["env"]}
 
     def skill_place(self, context: Context, workspace: Path, name: str) -> Place:
         return Place(self.home(context), f"skills/{name}/SKILL.md")
 
-    def plugin_files(self, server: Server, about: Mapping[str, str], folder: str) -> dict[str, object]:
+    def plugin_files(
+        self, context: Context, server: Server, about: Mapping[str, str], folder: str
+    ) -> dict[str, object]:
         """The JSON files, by path, with which this host loads the plugin in `folder` from a marketplace."""
         return {}
 

@@ -54,7 +54,7 @@ def own_files(context: Context, connection: Connection) -> dict[Path, bytes]:
     if connection.client:
         adapter, workspace = ADAPTERS[connection.client], Path(connection.workspace)
         return {real_path(adapter.skill_place(context, workspace, name)): text for name, text in skills.items()}
-    files = _plugin(server_of(context)) | {f"{PLUGIN}/skills/{name}/SKILL.md": text for name, text in skills.items()}
+    files = _plugin(context) | {f"{PLUGIN}/skills/{name}/SKILL.md": text for name, text in skills.items()}
     return {real_path(Place(Path(connection.place), path)): content for path, content in files.items()}
 
 
@@ -64,9 +64,7 @@ def plan_connect(context: Context, adapter: Adapter, workspace: Path, guard: boo
     previous, before = _recorded(context, path), content_of(path)
     text = text_of(path, before)
     existing = _own_entry(adapter, path, text) or {}
-    entry = existing | adapter.server_entry(server_of(context))  # What the user added to the entry stays.
-    if isinstance(existing.get("env"), dict):
-        entry["env"] = existing["env"] | entry["env"]
+    entry = adapter.merged_entry(existing, adapter.server_entry(context, server_of(context)))
     after = _edited(adapter, path, text, entry)
     undo = undo_of(_disconnected(adapter, path, before, previous), after)
     hook = guard_edit(context, adapter, workspace, guard)
@@ -149,7 +147,8 @@ def _connection_plan(
     )
 
 
-def _plugin(server: Server) -> dict[str, bytes]:
+def _plugin(context: Context) -> dict[str, bytes]:
+    server = server_of(context)
     about = {
         "name": SERVER,
         "version": __version__,
@@ -162,7 +161,7 @@ def _plugin(server: Server) -> dict[str, bytes]:
         f"{PLUGIN}/mcp.json": {"$schema": f"{_SCHEMAS}/mcp.schema.json", "mcpServers": {SERVER: portable}},
     }
     for adapter in ADAPTERS.values():
-        documents |= adapter.plugin_files(server, about, PLUGIN)
+        documents |= adapter.plugin_files(context, server, about, PLUGIN)
     files = {path: msgspec.json.format(msgspec.json.encode(document)) + b"\n" for path, document in documents.items()}
     return files | {f"{PLUGIN}/{_LAUNCHER}": f"#!/bin/sh\nexec {shlex.join([server.command, *server.args])}\n".encode()}
 

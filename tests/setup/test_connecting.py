@@ -80,6 +80,18 @@ def test_connecting_again_mends_the_path_and_keeps_the_users_keys(home):
     assert path.stat().st_mode & 0o777 == 0o664
 
 
+def test_codex_forwards_what_launched_hosts_need_beside_the_users_names(home):
+    entry = '[mcp_servers.orrery]\ncommand = "orrery"\nargs = ["mcp"]\nenv_vars = ["MINE", "CODEX_HOME"]\n'
+    write(settings_path(home, "codex"), f'[model_providers.work]\nenv_key = "WORK_KEY"\n\n{entry}')
+    connect(home, "codex")
+    apply(home, plan_plugin, home.path / "market")
+    registered = registered_entry(home.context, ADAPTERS["codex"], home.workspace)["env_vars"]
+    plugin = json.loads((home.path / "market/plugins/orrery/.codex-plugin/mcp.json").read_text())
+    in_plugin = plugin["mcpServers"]["orrery"]["env_vars"]
+    assert {"CODEX_HOME", "WORK_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"} <= set(in_plugin)
+    assert sorted(registered) == sorted(["MINE", *in_plugin])
+
+
 def test_a_settings_file_linked_into_dotfiles_stays_a_link(home):
     real = write(home.path / "dotfiles/claude.json", "{}")
     settings_path(home, "claude-code").symlink_to(real)

@@ -53,15 +53,17 @@ class ClaudeCodeAdapter(Adapter):
     def registration(self, context: Context, workspace: Path) -> Place:
         return Place(context.folder(ClaudeCode.home_variable, ""), ".claude.json")
 
-    def server_entry(self, server: Server) -> dict[str, Any]:
+    def server_entry(self, context: Context, server: Server) -> dict[str, Any]:
         return {"type": "stdio", **server._asdict(), "alwaysLoad": True}  # Else its tools miss the first turn.
 
-    def plugin_files(self, server: Server, about: Mapping[str, str], folder: str) -> dict[str, object]:
+    def plugin_files(
+        self, context: Context, server: Server, about: Mapping[str, str], folder: str
+    ) -> dict[str, object]:
         listed = {"name": SERVER, "source": f"./{folder}", "description": about["description"]}
         return {
             ".claude-plugin/marketplace.json": {"name": SERVER, "owner": {"name": "Orrery"}, "plugins": [listed]},
             f"{folder}/.claude-plugin/plugin.json": about,
-            f"{folder}/.mcp.json": {"mcpServers": {SERVER: self.server_entry(server)}},
+            f"{folder}/.mcp.json": {"mcpServers": {SERVER: self.server_entry(context, server)}},
         }
 
     def obstacles(self, context: Context, workspace: Path, scope: Scope, pins: list[Pin]) -> Iterator[Obstacle]:

@@ -83,17 +83,28 @@ class CodexAdapter(Adapter):
     def registration(self, context: Context, workspace: Path) -> Place:
         return Place(self.home(context), "config.toml")
 
-    def server_entry(self, server: Server) -> dict[str, Any]:
-        # Not `required`: a broken required server stops Codex. Codex passes on only the variables that are named.
-        return server._asdict() | {"env_vars": [host.home_variable for host in HOSTS.values()]}
+    def server_entry(self, context: Context, server: Server) -> dict[str, Any]:
+        from orrery_engine.hosts.launchers import LAUNCHERS
 
-    def plugin_files(self, server: Server, about: Mapping[str, str], folder: str) -> dict[str, object]:
+        names = [host.home_variable for host in HOSTS.values()]
+        names += [name for launcher in LAUNCHERS.values() for name in launcher.variables(context)]
+        # Not `required`: a broken required server stops Codex. Codex passes on only the variables that are named.
+        return server._asdict() | {"env_vars": list(dict.fromkeys(names))}
+
+    def merged_entry(self, existing: Mapping[str, Any], entry: dict[str, Any]) -> dict[str, Any]:
+        named = existing["env_vars"] if isinstance(existing.get("env_vars"), list) else []
+        forwarded = [*named, *(name for name in entry["env_vars"] if name not in named)]
+        return super().merged_entry(existing, entry) | {"env_vars": forwarded}
+
+    def plugin_files(
+        self, context: Context, server: Server, about: Mapping[str, str], folder: str
+    ) -> dict[str, object]:
         listed = {"name": SERVER, "source": {"source": "local", "path": f"./{folder}"}}
         manifest = {**about, "skills": "./skills/", "mcpServers": "./.codex-plugin/mcp.json"}
         return {
             ".agents/plugins/marketplace.json": {"name": SERVER, "plugins": [listed]},
             f"{folder}/.codex-plugin/plugin.json": manifest,
-            f"{folder}/.codex-plugin/mcp.json": {"mcpServers": {SERVER: self.server_entry(server)}},
+            f"{folder}/.codex-plugin/mcp.json": {"mcpServers": {SERVER: self.server_entry(context, server)}},
         }
 
     def variables_from_plugin(self, root: Path) -> dict[str, str]:

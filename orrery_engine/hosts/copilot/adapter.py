@@ -42,7 +42,7 @@ class CopilotAdapter(Adapter):
     def registration(self, context: Context, workspace: Path) -> Place:
         return Place(self.home(context), "mcp-config.json")
 
-    def server_entry(self, server: Server) -> dict[str, Any]:
+    def server_entry(self, context: Context, server: Server) -> dict[str, Any]:
         return {"type": "local", **server._asdict(), "tools": ["*"]}
 
     def obstacles(self, context: Context, workspace: Path, scope: Scope, pins: list[Pin]) -> Iterator[Obstacle]:

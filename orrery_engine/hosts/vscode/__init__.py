@@ -45,7 +45,7 @@ class VsCodeAdapter(Adapter):
     def registration(self, context: Context, workspace: Path) -> Place:
         return Place(workspace, ".vscode/mcp.json")
 
-    def server_entry(self, server: Server) -> dict[str, Any]:
+    def server_entry(self, context: Context, server: Server) -> dict[str, Any]:
         return {"type": "stdio", **server._asdict()}
 
     def skill_place(self, context: Context, workspace: Path, name: str) -> Place:
