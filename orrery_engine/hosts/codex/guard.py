@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from orrery_engine.hosts.guard import Guard, RoleFolder, folders_to_git_root, main_checkout
+from orrery_engine.hosts.guard import Guard, RoleFolder, folders_to_git_root
 
 _PATCH_AS_A_COMMAND = r"(?m)(?:^|[;&|(])\s*apply_?patch\s"
 
@@ -23,7 +23,7 @@ class CodexGuard(Guard):
     def role_folders(self, chat_folder: str, env: Mapping[str, str]) -> Iterator[RoleFolder]:
         home, chain = os.path.realpath(env["HOME"]), folders_to_git_root(chat_folder, else_all=False)
         # An untrusted project yields to the user's roles, and a flag can grant trust unseen.
-        yield from ((f"{f}/.codex/agents", False) for f in (*chain, *main_checkout(chain[-1])) if f != home)
+        yield from ((f"{folder}/.codex/agents", False) for folder in chain if folder != home)
         yield f"{env.get('CODEX_HOME') or f'{home}/.codex'}/agents", True
 
     def written_by(self, command: str, workspace: str, folder: str) -> list[str]:
