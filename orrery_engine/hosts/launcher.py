@@ -59,7 +59,7 @@ class Sign(Struct, frozen=True):
 
     session: str | None = None
     progress: str | None = None  # A few words, such as a tool and its target. Never the conversation.
-    served: str | None = None  # The name that the server answered with, where the host's log does not keep it.
+    served: str | None = None  # The server's name for the model, where the log lacks it. It may equal the pin.
     error: str | None = None
 
 

@@ -60,7 +60,7 @@ class ClaudeCodeLauncher(Launcher):
         # --restricted reads none of the user's settings, so what it needs of them is handed over.
         users = settings.read(ClaudeCode().home(context) / "settings.json")
         (scratch / "settings.json").write_text(json.dumps(_settings(users, launch)), encoding="utf-8")
-        (scratch / "role.md").write_text(launch.instructions, encoding="utf-8")
+        (scratch / "role.md").write_text(_instructions(launch), encoding="utf-8")
         session = launch.resume or str(uuid.uuid4())
         arguments = [
             *("--print", "--output-format=stream-json", "--verbose"),
@@ -96,10 +96,17 @@ class ClaudeCodeLauncher(Launcher):
         return [*_VARIABLES, *NETWORK_VARIABLES]
 
     def has_sandbox(self, context: Context) -> bool:
+        """Its sandbox puts empty files into the workspace, and lets a worktree write to the main repository's .git."""
         return False
 
     def isolation(self, native_reviewer: Observation) -> ReadOnly:
         return isolation_by_tools(native_reviewer, _READING)
+
+
+def _instructions(launch: Launch) -> str:
+    """--restricted loads no CLAUDE.md."""
+    guides = [name for name in ("CLAUDE.md", ".claude/CLAUDE.md") if Path(launch.folder, name).is_file()]
+    return "\n\n".join([launch.instructions, *(f"Read {name} for this project's conventions." for name in guides)])
 
 
 def _settings(users: dict[str, Any], launch: Launch) -> dict[str, object]:

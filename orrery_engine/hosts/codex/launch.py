@@ -25,6 +25,7 @@ from orrery_engine.hosts.launcher import (
 
 _SYSTEM_CONFIG = Path("/etc/codex/config.toml")
 _REROUTE = re.compile(r"model rerouted: \S+ -> (\S+)")
+_IN_A_SHELL = re.compile(r"""\S+ -l?c (['"]?)(.*)\1""", re.DOTALL)
 _VARIABLES = (
     *("CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_CA_CERTIFICATE"),
     *("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"),
@@ -80,8 +81,9 @@ class CodexLauncher(Launcher):
                 return error_sign(message)
             case {"item": {"type": "error", "message": str(message)}} if reroute := _REROUTE.match(message):
                 return Sign(served=reroute[1])
-            case {"type": "item.started", "item": {"type": "command_execution"} as command}:
-                return tool_sign("shell", command)
+            case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
+                wrapped = _IN_A_SHELL.fullmatch(command)
+                return tool_sign("shell", {"command": wrapped[2] if wrapped else command})
             case {"type": "item.completed", "item": {"type": "file_change", "changes": [change, *_]}}:
                 return tool_sign("edit", change)
         return Sign()

@@ -1,9 +1,11 @@
 """Running Copilot CLI headless."""
 
+import re
 import uuid
 from pathlib import Path
 
 from orrery_engine.core.context import Context, up_to_git_root
+from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.observation import Observation
 from orrery_engine.core.pins import ReadOnly
 from orrery_engine.hosts import settings
@@ -31,11 +33,8 @@ _TOOLS = {
     Rights.WRITING: _WRITING,
     Rights.SHELL: (*_WRITING, "bash", "read_bash", "stop_bash"),
 }
-_PERMISSIONS = {
-    Rights.READ_ONLY: ("--deny-tool=write", "--deny-tool=shell"),
-    Rights.WRITING: ("--allow-tool=write", "--deny-tool=shell"),
-    Rights.SHELL: ("--allow-all-tools",),
-}
+# A hook or a server written to one of these would run, unconfined, at the next start.
+_PROTECTED = (".git", ".github/hooks", ".github/copilot", ".github/mcp.json", ".mcp.json", ".claude")
 _PROVIDER = ("BASE_URL", "TYPE", "API_KEY", "API_KEY_COMMAND", "BEARER_TOKEN", "WIRE_API", "TRANSPORT", "HEADERS")
 _VARIABLES = (
     *("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "GH_HOST", "COPILOT_GH_HOST", "COPILOT_OFFLINE"),
@@ -58,7 +57,7 @@ class CopilotLauncher(Launcher):
             *("--disallow-temp-dir", "--disable-builtin-mcps"),
             *(f"--disable-mcp-server={server}" for server in _servers(context, Path(launch.folder))),
             f"--available-tools={','.join(_TOOLS[launch.rights])}",
-            *_PERMISSIONS[launch.rights],
+            *_permissions(context, launch),
             f"--{'resume' if launch.resume else 'session-id'}={session}",
             f"--model={launch.model}",
         ]
@@ -87,6 +86,49 @@ class CopilotLauncher(Launcher):
 
     def isolation(self, native_reviewer: Observation) -> ReadOnly:
         return isolation_by_tools(native_reviewer, (*_READING, "read", "search"))
+
+
+def _permissions(context: Context, launch: Launch) -> list[str]:
+    if launch.rights is Rights.READ_ONLY:
+        return ["--deny-tool=write", "--deny-tool=shell"]
+    folder = Path(launch.folder)
+    denied = [f"--deny-tool=write({_pattern(folder / path)}{below})" for path in _PROTECTED for below in ("", "/**")]
+    if launch.rights is Rights.SHELL:
+        return ["--allow-all-tools", *denied]  # Nothing less lets a command redirect its output.
+    denied += [f"--deny-tool=write({_pattern(other)}/**)" for other in _folders_opened_earlier(context, folder)]
+    return [f"--allow-tool=write({_pattern(folder)}/**)", "--deny-tool=shell", *denied]
+
+
+def _pattern(path: Path) -> str:
+    """A rule cannot quote these signs, so each becomes a wildcard for one character."""
+    return re.sub(r"[][(){},*\\]", "?", str(path))
+
+
+def _folders_opened_earlier(context: Context, folder: Path) -> list[Path]:
+    """Approvals that the user saved for this repository hold in every session, and no flag sets them aside."""
+    path = Copilot().home(context) / "permissions-config.json"
+    locations = settings.read(path).get("locations")
+    opened: list[Path] = []
+    for place in _repository_of(folder):
+        match settings.dig(locations, str(place)):
+            case {"tool_approvals": [*approvals], "allowed_directories": [*folders]}:
+                if any(settings.dig(approval, "kind") == "write" for approval in approvals):
+                    opened += [Path(str(other)).resolve() for other in folders]
+    outside = [other for other in opened if not other.is_relative_to(folder)]
+    if around := next((other for other in outside if folder.is_relative_to(other)), None):
+        cure = f"Remove it from allowed_directories in {context.abbreviate(path)}."
+        raise OrreryError(f"Copilot CLI has your approval to write anywhere in {around}.", cure)
+    return outside
+
+
+def _repository_of(folder: Path) -> list[Path]:
+    """The folder, its git root and, for a linked worktree, the main one."""
+    root = up_to_git_root(folder)[-1]
+    try:
+        link = (root / ".git").read_text(encoding="utf-8", errors="replace").removeprefix("gitdir:").strip()
+    except OSError:
+        return [folder, root]
+    return [folder, root, *(above.parent for above in (root / link).resolve().parents if above.name == ".git")]
 
 
 def _servers(context: Context, folder: Path) -> list[str]:

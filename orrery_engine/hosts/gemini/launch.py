@@ -1,5 +1,7 @@
 """Running Gemini CLI headless."""
 
+import json
+import re
 import uuid
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from orrery_engine.core.bodies import ROLE_OF, Body
 from orrery_engine.core.context import Context
 from orrery_engine.core.observation import Observation
 from orrery_engine.core.pins import ReadOnly
+from orrery_engine.hosts import settings
 from orrery_engine.hosts.gemini import Gemini
 from orrery_engine.hosts.launcher import (
     NETWORK_VARIABLES,
@@ -23,13 +26,14 @@ from orrery_engine.hosts.launcher import (
     tool_sign,
 )
 
-_READING = ("read_file", "grep_search", "glob", "list_directory")
+# With `glob`, it searches the tree for every word of the prompt that follows an @: minutes, for a long diff.
+_READING = ("read_file", "grep_search", "list_directory")
 _EDITING = ("write_file", "replace")
-_TOOLS = {
-    Rights.READ_ONLY: _READING,
-    Rights.WRITING: (*_READING, *_EDITING),
-    Rights.SHELL: (*_READING, *_EDITING, "run_shell_command"),
-}
+_SHELL = "run_shell_command"
+# Policies match RE2 patterns, with no repeated group, against JSON in which a NUL marks each top-level key.
+_PATH_ARGUMENT = r'\x00"file_path":"'
+_RELATIVE_PATH = r'[^/"~@ \\%:][^"\\%:]*"'  # With nothing that it would decode, strip or expand.
+_FORBIDDEN_STEP = r'([^/"][^"]*/|)\.(?i:\.|git|gemini)[/"]'
 _VARIABLES = (
     *("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"),
     *("GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA", "GOOGLE_GENAI_API_VERSION", "GEMINI_CLI_CUSTOM_HEADERS"),
@@ -42,7 +46,7 @@ class GeminiLauncher(Launcher):
 
     def invocation(self, context: Context, launch: Launch, scratch: Path) -> Invocation:
         policy = scratch / "policy.toml"
-        policy.write_text(tomli_w.dumps({"rule": _rules(launch)}), encoding="utf-8")
+        policy.write_text(tomli_w.dumps({"rule": _rules(context, launch)}), encoding="utf-8")
         session = launch.resume or str(uuid.uuid4())
         arguments = [
             *("--output-format=stream-json", "--skip-trust", "--approval-mode=default", "--extensions=none"),
@@ -66,6 +70,10 @@ class GeminiLauncher(Launcher):
                 return tool_sign(tool, call.get("parameters"))
             case {"type": "result", "error": {"message": str(message)}}:
                 return error_sign(message)
+            case {"type": "result", "status": "success", "stats": {"models": dict(models)}}:
+                # Helper models are listed too, and nothing tells them from the main one.
+                answered = [name for name, stats in models.items() if settings.dig(stats, "total_tokens")]
+                return Sign(served=answered[0] if len(answered) == 1 else None)
             case {"type": "error", "severity": "error", "message": str(message)}:
                 return error_sign(message)
         return Sign()
@@ -79,13 +87,27 @@ class GeminiLauncher(Launcher):
     def isolation(self, native_reviewer: Observation) -> ReadOnly:
         """Its log lists no limits, so the role's name and what it did have to tell."""
         did_more = native_reviewer.writes or native_reviewer.unconfined_commands or native_reviewer.handoffs
-        other_tools = native_reviewer.tool_calls.keys() - {*_READING, *_EDITING, "run_shell_command", "complete_task"}
+        other_tools = native_reviewer.tool_calls.keys() - {*_READING, *_EDITING, _SHELL, "glob", "complete_task"}
         held = native_reviewer.role == ROLE_OF[Body.SOL] and not did_more and not other_tools
         return ReadOnly.TOOL_ALLOWLIST if held else ReadOnly.PROMPT_ONLY
 
 
-def _rules(launch: Launch) -> list[dict[str, object]]:
-    return [
-        {"toolName": "*", "decision": "deny", "priority": 997},
-        {"toolName": list(_TOOLS[launch.rights]), "decision": "allow", "priority": 998, "allowRedirection": True},
+def _rules(context: Context, launch: Launch) -> list[dict[str, object]]:
+    unchecked = [*_READING, _SHELL] if launch.rights is Rights.SHELL else list(_READING)
+    refusal = f"Not allowed. If you may edit, give an absolute path within {launch.folder}."
+    allow = {"decision": "allow", "priority": 998}
+    rules: list[dict[str, object]] = [
+        {"toolName": "*", "decision": "deny", "priority": 997, "denyMessage": refusal},
+        allow | {"toolName": unchecked, "allowRedirection": True},
     ]
+    if launch.rights is Rights.READ_ONLY:
+        return rules
+    # Its edit tools also reach its own logs and the user's `includeDirectories`, so their paths are checked here.
+    folder = re.escape(json.dumps(f"{launch.folder}/", ensure_ascii=False)[1:-1])
+    users = settings.read(Gemini().home(context) / "settings.json")
+    searches_elsewhere = settings.dig(users, "context", "includeDirectories")  # For a relative path to replace in.
+    for tool in _EDITING:
+        start = _PATH_ARGUMENT + (folder if tool == "replace" and searches_elsewhere else f"({folder}|)")
+        rules.append(allow | {"toolName": tool, "argsPattern": start + _RELATIVE_PATH})
+        rules.append({"toolName": tool, "argsPattern": start + _FORBIDDEN_STEP, "decision": "deny", "priority": 999})
+    return rules
