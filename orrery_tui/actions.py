@@ -51,11 +51,23 @@ FILTER = (
     Action("a", "toggle_scope", "This workspace, or all", "Switch between them", "all"),
     Action("escape", "clear", "Clear the filters", "And the search"),
 )
+VIEWS = (
+    Action("1", "view('lanes')", "Lanes", "Every subagent, with its proof", "lanes"),
+    Action("2", "view('runs')", "Runs", "Every run, with its gates", "runs"),
+)
+RUN = (
+    Action("enter", "open_run", "Open the run", "Specification, diff, checks, proofs and findings", "open"),
+    Action("n", "start", "Start a run", "From a specification file", "new"),
+    Action("c", "on_run('resume')", "Resume the run", "Take it to its end with launched workers"),
+    Action("x", "on_run('stop')", "Stop the run", "And cancel its jobs; the work stays", "stop"),
+    Action("R", "on_run('revert')", "Revert the run", "Put a stopped run's files back, after a preview", "revert"),
+)
 SETUP = (
+    Action("W", "setup('approvals')", "What waits for you", "Approvals, and outside changes to claim"),
     Action("i", "setup('install')", "Install the roles", "Choose a host, a scope and three pins", "install"),
     Action("u", "setup('uninstall')", "Uninstall the roles", "After a preview"),
     Action("d", "setup('digest')", "Review the digest", "What Orrery tells a model, and what changed"),
-    Action("o", "setup('doctor')", "Doctor", "What would make a pin fail, and its cure", "doctor"),
+    Action("o", "setup('doctor')", "Doctor", "What would make a pin fail, and its cure"),
     Action("P", "setup('plan')", "Compare the hosts", "Which of them honour a contract"),
 )
 VIEW = (
@@ -69,8 +81,9 @@ VIEW = (
     Action("question_mark", "help", "Help", "Keys, and what each sign means", "help"),
     Action("q", "app.quit", "Quit", "Close the dashboard", "quit"),
 )
-DASHBOARD = (*LANE, *FILTER, *SETUP, *VIEW)
-GROUPS = {"Move": MOVE, "Lane": LANE, "Filter": FILTER, "Setup": SETUP, "View": VIEW}
+DASHBOARD = (*VIEWS, *LANE, *FILTER, *SETUP, *VIEW)
+OF_VIEW = {"runs": RUN}
+GROUPS = {"Views": VIEWS, "Move": MOVE, "Lane": LANE, "Filter": FILTER, "Run": RUN, "Setup": SETUP, "View": VIEW}
 
 SEARCHING = (
     Action("enter,down", "submit", "Keep the search", "And go to the lanes", "keep"),
@@ -84,6 +97,14 @@ APPLY = Action("y", "answer(True)", "Yes", "Go ahead", "yes")
 AGREE = Action("A", "answer(True)", "Yes, all", "Go ahead for every project", "yes, all projects")
 CONNECT = Action("c", "answer(True)", "Connect", "Register the MCP server", "connect")
 FIX = Action("f", "answer(True)", "Fix", "Choose a cure, and see it first", "fix")
+DECLINE = Action("escape,n", "answer", "No", "Go on without it", "no")
+REVOKE = Action("x", "answer('revoke')", "Revoke", "Take it back", "revoke")
+WIDEN = Action("U", "answer('widen')", "Unconfined", "Let this command run with all your rights", "unconfined…")
+ENTER = Action("enter", "submit", "Go on", "→ takes a suggestion", "go on")
+TURN = (
+    Action("right,l,tab", "turn(1)", "Next page", "", "next page"),
+    Action("left,h,shift+tab", "turn(-1)", "Previous page", "", "previous"),
+)
 FORM = (
     Action("enter", "submit", "Preview", "See the files", "preview"),
     Action("tab,down", "app.focus_next", "Next field", "→ takes a suggestion", "next field"),

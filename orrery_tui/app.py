@@ -17,7 +17,7 @@ from textual.screen import Screen
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import explain
 from orrery_engine.core.text import printable
-from orrery_tui.actions import DASHBOARD
+from orrery_tui.actions import DASHBOARD, OF_VIEW
 from orrery_tui.screens.dashboard import Dashboard
 from orrery_tui.themes import BODY_COLOURS, DARK, LIGHT
 
@@ -63,9 +63,11 @@ class OrreryApp(App[None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, Dashboard):
-            for action in DASHBOARD:
+            for action in (*OF_VIEW.get(screen.view, ()), *DASHBOARD):
                 if action.name != "app.command_palette":
-                    run = partial(self.run_action, action.name, screen)
+                    run = partial(
+                        self.run_action, action.name, screen if action in DASHBOARD else screen.views[screen.view]
+                    )
                     yield SystemCommand(action.title, f"{action.explanation} · {action.shown_keys}", run)
         yield SystemCommand("Choose a theme", "Any of Textual's", self.action_change_theme)
 

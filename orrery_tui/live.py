@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from pathlib import Path
-from typing import NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn, Protocol
 
 import msgspec
 
@@ -20,6 +20,9 @@ from orrery_engine.evidence.lanes import Lane, LaneFilter
 from orrery_engine.evidence.pulse import Pulse
 from orrery_tui.glance import Glance, glance_at_setup, setup_stamp
 
+if TYPE_CHECKING:
+    from orrery_tui.run_glance import Runs
+
 # Hosts write a worker's files one after another, so a lane can look wrong for an instant.
 ALARM_DELAY_SECONDS = 0.5
 FIRST_PASS_REDRAW_SECONDS = 0.5
@@ -32,6 +35,7 @@ class Viewer(Protocol):
     def show_page(self, page: Page) -> None: ...
     def show_overview(self, overview: Overview) -> None: ...
     def show_setup(self, setup: Glance) -> None: ...
+    def show_runs(self, before: "Runs | None") -> None: ...
     def sound_alarm(self, lanes: list[Lane]) -> None: ...
 
 
@@ -62,6 +66,12 @@ class Refresher:
             await asyncio.sleep(min(1, (time.monotonic() - started) * self._rest))
 
 
+def _glance_at_runs(context: Context, wanted: LaneFilter) -> "Runs":
+    from orrery_tui.run_glance import glance_at_runs  # In a thread, so that no key waits for the import.
+
+    return glance_at_runs(context, wanted.workspace)
+
+
 class Live:
     def __init__(self, context: Context, workspace: Path, viewer: Viewer) -> None:
         self._context, self._workspace, self._viewer = context, workspace, viewer
@@ -71,6 +81,7 @@ class Live:
         self.overview = Refresher(self._load_overview, rest=3)
         self._alarms = Refresher(self._load_alarms)
         self.setup = Glance()
+        self.runs: Runs | None = None  # Until there is a ledger.
         self._setup = Refresher(self._load_setup)
         self._setup_stamp: object = None
         self._alarmed_until = self._reloaded_at = 0.0
@@ -90,8 +101,8 @@ class Live:
         self.page.ask()
         self.overview.ask()
 
-    def look_at_setup(self) -> None:
-        if (stamp := setup_stamp(self._context)) != self._setup_stamp:
+    def look_at_setup(self, *, anyway: bool = False) -> None:
+        if (stamp := setup_stamp(self._context)) != self._setup_stamp or (anyway and stamp):
             self._setup_stamp = stamp
             self._setup.ask()
 
@@ -156,6 +167,9 @@ class Live:
     async def _load_setup(self) -> None:
         self.setup = await asyncio.to_thread(glance_at_setup, self._context, self._workspace)
         self._viewer.show_setup(self.setup)
+        before, self.runs = self.runs, await asyncio.to_thread(_glance_at_runs, self._context, self._viewer.wanted())
+        if self.runs != before:
+            self._viewer.show_runs(before)
 
     async def _load_alarms(self) -> None:
         until = time.time()

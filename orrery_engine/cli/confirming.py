@@ -1,42 +1,14 @@
 """Shows a plan, asks, and carries it out."""
 
-import sys
-from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any, TypeVar
 
-import click
-
-from orrery_engine.cli.options import json_option, print_json
+from orrery_engine.cli.options import print_json
+from orrery_engine.cli.talking import ask, at_a_terminal, print_diff, say
 from orrery_engine.core.context import Context
-from orrery_engine.core.errors import OrreryError
-from orrery_engine.core.text import printable
 from orrery_engine.setup import journal
 from orrery_engine.setup.consent import Consent, Planner, require_unblocked
 from orrery_engine.setup.plan import Action, Plan
 from orrery_engine.setup.profile import Asker
-
-Command = TypeVar("Command", bound=Callable[..., Any])
-_DIFF_COLOURS = {"+": "green", "-": "red"}
-
-
-def confirm_options(command: Command) -> Command:
-    return click.option("--yes", "-y", is_flag=True, help="Do not ask. Without a terminal, only this applies it.")(
-        json_option(command)
-    )
-
-
-def at_a_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
-
-
-def say(text: str, *, err: bool = False, **style: Any) -> None:
-    click.secho(printable(text), err=err, **style)
-
-
-def print_diff(lines: list[str], *, err: bool = False) -> None:
-    for line in lines:
-        say(f"    {line}", err=err, fg=_DIFF_COLOURS.get(line[:1]))
 
 
 def carry_out(context: Context, planner: Planner, *, yes: bool, as_json: bool) -> None:
@@ -53,7 +25,9 @@ def carry_out(context: Context, planner: Planner, *, yes: bool, as_json: bool) -
             print_json(_as_json(plan) | {"applied": False})
         require_unblocked(plan)
         if not yes:
-            _ask(plan)
+            ask("Go ahead?")
+            if plan.affects_every_project:
+                ask("This affects every project of yours. Are you sure?")
         outcome = consent.confirm(plan.operation, preview.token, preview.second_token)
     if as_json:
         print_json(_as_json(plan) | {"applied": True, "backups": outcome.backups})
@@ -61,14 +35,6 @@ def carry_out(context: Context, planner: Planner, *, yes: bool, as_json: bool) -
     if outcome.backups:
         say(f"What was replaced is kept in {context.abbreviate(outcome.backups[0].rpartition('/')[0])}.")
     say(f"Done. {plan.next_step}".strip(), fg="green")
-
-
-def _ask(plan: Plan) -> None:
-    if not at_a_terminal():
-        raise OrreryError("Nothing was changed: there is no terminal to ask at.", "Add --yes to go ahead.")
-    questions = ["Go ahead?", *["This affects every project of yours. Are you sure?"] * plan.affects_every_project]
-    if not all(click.confirm(question, err=True) for question in questions):
-        raise OrreryError("Nothing was changed.", "")
 
 
 def _print_plan(plan: Plan, *, err: bool) -> None:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from orrery_engine.cli.confirming import Command, at_a_terminal, carry_out, confirm_options
-from orrery_engine.cli.options import workspace_option
+from orrery_engine.cli.confirming import carry_out
+from orrery_engine.cli.options import Command, workspace_option
+from orrery_engine.cli.talking import at_a_terminal, confirm_options
 from orrery_engine.core.context import Context
 from orrery_engine.hosts.adapters import ADAPTERS, adapter_for
 from orrery_engine.setup.connecting import plan_connect, plan_disconnect, plan_plugin

@@ -4,7 +4,13 @@ from pathlib import Path
 
 import click
 
-from orrery_engine.cli.options import json_option, parse_moment, print_json, workspace_option
+from orrery_engine.cli.options import (
+    everywhere_options,
+    json_option,
+    parse_moment,
+    place_of,
+    print_json,
+)
 from orrery_engine.core.context import Context
 from orrery_engine.core.text import printable
 from orrery_engine.evidence.lanes import LaneFilter
@@ -16,8 +22,7 @@ TABLE_ROWS = 50
 
 
 @click.command()
-@click.option("--all", "everywhere", is_flag=True, help="Every workspace, not only this one.")
-@workspace_option
+@everywhere_options
 @click.option("--client", "--host", "hosts", multiple=True, type=click.Choice(list(HOSTS)), help="Only this host.")
 @click.option("--role", "roles", multiple=True, help="Only this role id, or astra, terra, sol or luna.")
 @click.option("--status", "statuses", multiple=True, type=click.Choice([*map(str, Status)]), help="Only this status.")
@@ -41,11 +46,9 @@ def lanes(
     as_json: bool,
 ) -> None:
     """List the subagents that your hosts have run, newest first."""
-    if everywhere and workspace:
-        raise click.UsageError("Give either --all or --workspace.")
     context = Context.of_process()
     wanted = LaneFilter(
-        workspace=None if everywhere else str(context.workspace(workspace)),
+        workspace=place_of(context, everywhere, workspace),
         hosts=hosts,
         roles=roles,
         statuses=tuple(map(Status, statuses)),

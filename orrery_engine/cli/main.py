@@ -12,7 +12,8 @@ from orrery_engine.core.errors import BadArgumentError, explain
 from orrery_engine.core.text import printable
 
 COMMANDS = {  # Command: module.
-    **{name: name for name in ("lanes", "mcp", "names", "prove", "surface")},
+    **{name: name for name in ("approvals", "gate", "lanes", "mcp", "names", "prove", "spec", "surface")},
+    **dict.fromkeys(("runs", "jobs"), "runs"),
     **dict.fromkeys(("install", "uninstall", "reset", "repair", "adopt", "forget", "refresh"), "setup"),
     **dict.fromkeys(("connect", "disconnect"), "connect"),
     **dict.fromkeys(("doctor", "plan"), "diagnostics"),
@@ -35,7 +36,7 @@ class _LazyGroup(click.Group):
 def orrery() -> None:
     """Prove which model each coding subagent really ran. `orrery-tui` shows the same, live.
 
-    Exit 0 is success, 1 a refusal or a failed proof, 2 a usage error.
+    Exit 0 is success, 1 a refusal or a failed gate, 2 a usage error.
     """
 
 

@@ -2,12 +2,17 @@
 
 import re
 import sys
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 import msgspec
 
+from orrery_engine.core.context import Context
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 _AGO = re.compile(r"(\d{1,6}) ?([smhdw])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -17,6 +22,17 @@ workspace_option = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The project folder. Default: the enclosing git root, else the current folder.",
 )
+
+
+def everywhere_options(command: Command) -> Command:
+    every = click.option("--all", "everywhere", is_flag=True, help="Every workspace, not only this one.")
+    return every(workspace_option(command))
+
+
+def place_of(context: Context, everywhere: bool, workspace: Path | None) -> str | None:
+    if everywhere and workspace:
+        raise click.UsageError("Give either --all or --workspace.")
+    return None if everywhere else str(context.workspace(workspace))
 
 
 def print_json(value: object) -> None:

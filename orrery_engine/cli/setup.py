@@ -8,8 +8,9 @@ from typing import Any
 import click
 from msgspec import structs
 
-from orrery_engine.cli.confirming import Command, carry_out, confirm_options
-from orrery_engine.cli.options import workspace_option
+from orrery_engine.cli.confirming import carry_out
+from orrery_engine.cli.options import Command, workspace_option
+from orrery_engine.cli.talking import confirm_options
 from orrery_engine.core.context import Context
 from orrery_engine.core.pins import ReadOnly, Scope
 from orrery_engine.hosts.adapters import ADAPTERS, adapter_for

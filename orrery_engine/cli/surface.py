@@ -5,8 +5,9 @@ from functools import partial
 
 import click
 
-from orrery_engine.cli.confirming import at_a_terminal, carry_out, print_diff, say
+from orrery_engine.cli.confirming import carry_out
 from orrery_engine.cli.options import json_option, print_json
+from orrery_engine.cli.talking import at_a_terminal, print_diff, say
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.setup.consent import Consent

@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from orrery_engine.core.errors import OrreryError
 
+WORKER_VARIABLE = "ORRERY_WORKER"  # Set for every launched host, and so for whatever it runs.
+
 
 def system_clock() -> datetime:
     return datetime.now(UTC)
@@ -43,6 +45,17 @@ class Context(Struct, frozen=True):
     def child_env(self) -> dict[str, str]:
         """The environment in which `of_process` gives this context again."""
         return {**self.env, "HOME": str(self.home), "ORRERY_HOME": str(self.state)}
+
+    def refuse_launched_worker(self) -> None:
+        if WORKER_VARIABLE in self.env:
+            raise OrreryError("A worker that Orrery launched cannot use Orrery to go further.", "Finish the task.")
+
+    def private_folder(self, *steps: str) -> Path:
+        """A folder in the state folder, made if need be."""
+        self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = self.state.joinpath(*steps)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
 
     def folder(self, variable: str, default: str) -> Path:
         """The folder that an environment variable names, else `default` below the home folder."""

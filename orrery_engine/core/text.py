@@ -1,5 +1,7 @@
 """Makes text from logs, models and users safe and short enough for a terminal."""
 
+from collections.abc import Collection
+
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(32)} | {0x7F: 0x2421}
 _INVISIBLE = (range(0x80, 0xA0), range(0x2028, 0x202F), range(0x2066, 0x206A), range(0xDC80, 0xDD00))
 _ONE_LINE = _CONTROL_PICTURES | {code: 0xFFFD for codes in _INVISIBLE for code in codes} | {9: 32, 10: 32}
@@ -40,3 +42,8 @@ def short_duration(seconds: float) -> str:
 def short_id(worker_id: str) -> str:
     """The end of an id: ids that start with a timestamp differ only there."""
     return worker_id[-8:]
+
+
+def listed(names: Collection[str], most: int = 5) -> str:
+    shown = sorted(names)[:most]
+    return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -28,8 +28,6 @@ def changes_for(host: Host, roots: list[str], paths: Iterable[str], links: Mappi
             # A file in a brand-new folder may have come before the folder was watched.
             if host.may_hold_logs(name, len(steps) + 1):
                 folders[path] = len(steps) + 1
-        elif not host.may_hold_workers(path):
-            continue
         elif path.endswith(COMPRESSED) or not os.path.exists(path):  # Its twin may have to take its place.
             folders[os.path.dirname(path)] = len(steps)
         else:

@@ -6,6 +6,7 @@ from msgspec import structs
 
 from orrery_engine.core.observation import Delegation, Ending, Observation
 from orrery_engine.evidence.rule import Family
+from orrery_engine.hosts.reader import Facts
 
 
 class Dossier:
@@ -21,6 +22,12 @@ class Dossier:
             self._delegations[fact.id] = fact
         if fact.parent is not None:
             self._children[fact.parent].add(fact.id)
+
+    def take(self, facts: Facts | None) -> None:
+        for observation in facts.observations if facts else ():
+            self.add(observation)
+        for delegation in facts.delegations if facts else ():
+            self.add(delegation)
 
     def observed_ids(self) -> list[str]:
         return list(self._observations)

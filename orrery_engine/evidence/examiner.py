@@ -4,7 +4,9 @@ from msgspec import structs
 
 from orrery_engine.core.bodies import Body, body_of
 from orrery_engine.core.context import Context
+from orrery_engine.core.observation import Observation
 from orrery_engine.core.pins import Pin
+from orrery_engine.evidence.launches import Launched, launch_of
 from orrery_engine.evidence.names import accepted_names
 from orrery_engine.evidence.proof import Proof
 from orrery_engine.evidence.roles import RoleBook, Ruling, not_exact, unpinned
@@ -20,6 +22,7 @@ class Examiner:
     """Sees the role files and accepted names of one moment, so make a new one for each pass."""
 
     def __init__(self, context: Context) -> None:
+        self._context = context
         self.roles = RoleBook(context)
         self._names = accepted_names(context)
 
@@ -31,6 +34,11 @@ class Examiner:
         """Each flag beats the same field of the role file. With no flags, Sol's work is judged as a review."""
         worker = family.worker
         host = HOSTS[worker.host]
+        if launch := self._launch(worker):
+            family = structs.replace(family, worker=launch.completing(worker))
+            review = review or (flags == NO_FLAGS and body_of(launch.role) is Body.SOL)
+            pin = structs.replace(launch.pin, model=launch.model and host.exact_model(launch.model))
+            return self._judge(family, host, Ruling(pin), flags, review)
         review = review or (flags == NO_FLAGS and body_of(worker.role) is Body.SOL)
         ruling = self.roles.at(worker.started, host, worker.roles_from, flags.role or worker.role)
         proof = self._judge(family, host, ruling, flags, review)
@@ -42,6 +50,17 @@ class Examiner:
                 stale = unpinned("the role file changed during the chat", "Restart the host to load it.")
                 return self._judge(family, host, stale, flags, review)
         return proof
+
+    def hold_to(self, family: Family, pin: Pin, *, review: bool) -> Proof:
+        """To this pin alone, whatever the role files say."""
+        host = HOSTS[family.worker.host]
+        if launch := self._launch(family.worker):
+            family = structs.replace(family, worker=launch.completing(family.worker))
+        exact = structs.replace(pin, model=host.exact_model(pin.model or ""))
+        return self._judge(family, host, Ruling(exact), NO_FLAGS, review)
+
+    def _launch(self, worker: Observation) -> Launched | None:
+        return None if worker.native else launch_of(self._context, worker.host, worker.id)
 
     def _judge(self, family: Family, host: Host, ruling: Ruling, flags: Pin, review: bool) -> Proof:
         pin = ruling.pin

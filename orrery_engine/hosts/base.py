@@ -70,6 +70,12 @@ class Host(ABC):
         """Logs that may name this agent as their parent, whether or not its own log names them."""
         return []
 
+    def was_told(self, worker: Observation, text: str) -> bool:
+        """Whether the text is in what the worker itself was given or did. A fork's log holds its parent's too."""
+        from orrery_engine.hosts.jsonl import mentions
+
+        return not worker.forked and mentions(worker.log, text)
+
     @abstractmethod
     def role_folders(self, context: Context, workspace: Path) -> list[Path]:
         """Where roles are loaded from. On a name clash the first folder wins."""

@@ -65,10 +65,12 @@ def first_row(path: str, holding: bytes = b"") -> bytes:
     return b""
 
 
-def mentions(path: str, text: str) -> bool:
+def mentions(path: str, text: str, beside: str = "") -> bool:
+    """Whether one row holds both."""
     with suppress(OSError), _open_without_waiting(path) as log:
-        needle = text.encode()
-        return any(needle in chunk for chunk in _chunks(log))
+        needle, other = text.encode(), beside.encode()
+        rows = (row for chunk in _chunks(log) if needle in chunk for row in chunk.split(b"\n"))
+        return any(needle in row and other in row for row in rows)
     return False
 
 

@@ -24,6 +24,7 @@ class Tool:
     ) -> None:
         hints = get_type_hints(run)
         self.name, self._run, self._stores_arguments = run.__name__, run, stores_arguments
+        self.read_only = read_only
         self._arguments, self._result = hints["arguments"], hints["return"]
         self._annotations = {
             "readOnlyHint": read_only,

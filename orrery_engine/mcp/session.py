@@ -1,5 +1,7 @@
 """What one server process remembers between calls. Pins are not among it: they are looked up every time."""
 
+import time
+from copy import copy
 from pathlib import Path
 
 from msgspec import structs
@@ -20,6 +22,16 @@ class Session:
         self.consent = Consent(context, Asker.MODEL)
         self.caller = adapter_calling_itself(caller)
         self.last_saved: dict[Path, Wanted] = {}
+        self._deadline = 0.0
+
+    def until(self, deadline: float) -> "Session":
+        """For one call, which must not wait beyond this."""
+        call = copy(self)
+        call._deadline = deadline
+        return call
+
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
 
     @classmethod
     def of_process(cls, caller: str) -> "Session":

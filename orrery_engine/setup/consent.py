@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,7 +14,7 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.database import transaction
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import open_ledger
-from orrery_engine.setup import journal, store
+from orrery_engine.setup import approvals, journal, store
 from orrery_engine.setup.plan import Action, Operation, Plan
 from orrery_engine.setup.profile import Asker, Profile
 from orrery_engine.setup.surface import current_surface, record_approval, require_approved
@@ -89,21 +90,12 @@ class Consent:
             _remove_emptied_folders(plan)
             return outcome
 
-    def save(self, profile: Profile) -> None:
+    def save(self, profile: Profile, workspace: Path) -> None:
         """Writes no file, so it needs no token."""
         with journal.exclusive(self.context):
             require_approved(self.context)
-            installed = store.install_of(self.context, profile)
-            if (
-                self.asker is Asker.MODEL
-                and installed
-                and installed.asker is Asker.PERSON
-                and installed.profile != profile
-            ):
-                raise OrreryError(
-                    "A person chose and installed these pins, so only a person can change them.",
-                    "Ask the user to run `orrery install`, or to press `i` in orrery-tui.",
-                )
+            if self.asker is Asker.MODEL and _overrules_a_person(self.context, profile, workspace):
+                approvals.require(self.context, str(workspace), [approvals.Right(approvals.Kind.PROFILE, str(profile))])
             with open_ledger(self.context) as ledger, transaction(ledger):
                 record_approval(self.context, ledger, only_if_first=True)
                 store.put_profile(ledger, profile)
@@ -118,6 +110,13 @@ class Consent:
 def require_unblocked(plan: Plan) -> None:
     if plan.obstacles:
         raise OrreryError(" ".join(plan.obstacles), "Move it away or undo the edit, then try again.")
+
+
+def _overrules_a_person(context: Context, profile: Profile, workspace: Path) -> bool:
+    """A project's own profile would also replace the user's."""
+    wanted = store.Wanted(workspace, profile.client, None if profile.workspace else profile.scope)
+    ruling = next((each for each in store.installs(context, wanted) if each.asker is Asker.PERSON), None)
+    return ruling is not None and ruling.profile != profile
 
 
 def _remove_emptied_folders(plan: Plan) -> None:

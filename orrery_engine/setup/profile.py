@@ -80,6 +80,24 @@ class Profile(Struct, frozen=True, kw_only=True, rename="camel"):
     def key(self) -> tuple[str, str]:
         return self.client, self.workspace or ""
 
+    def __str__(self) -> str:
+        """Everything that a run obeys."""
+        roles = (
+            " ".join(
+                filter(
+                    None,
+                    (lane, role.model, role.effort, role.client, role.account, "launched" if role.launch else None),
+                )
+            )
+            for lane, role in self.roles.by_lane().items()
+        )
+        luna = self.app_task_lane
+        extras = (
+            f"Sol at least {self.minimum_readonly}",
+            f"Luna {luna.model} {luna.effort}" if luna.enabled else "Luna off",
+        )
+        return f"{', '.join((*roles, *extras))} ({self.client}, {self.scope} scope)"
+
     def native_roles(self) -> dict[str, RoleChoice]:
         """The roles that get a file: one on another host has a model that this host cannot run."""
         return {lane: role for lane, role in self.roles.by_lane().items() if role.client is None}

@@ -6,12 +6,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 from msgspec import Struct
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.core.ledger import LedgerError, read_ledger
+from orrery_engine.core.ledger import read_ledger, restored, stored
 from orrery_engine.core.pins import Scope
 from orrery_engine.setup.profile import Asker, Profile
 
@@ -90,15 +89,15 @@ def connections(context: Context) -> list[Connection]:
 
 
 def put_profile(ledger: sqlite3.Connection, profile: Profile) -> None:
-    ledger.execute("INSERT OR REPLACE INTO profiles VALUES (?, ?, ?)", (*profile.key, _text(profile)))
+    ledger.execute("INSERT OR REPLACE INTO profiles VALUES (?, ?, ?)", (*profile.key, stored(profile)))
 
 
 def put_install(ledger: sqlite3.Connection, install: Install) -> None:
-    ledger.execute("INSERT OR REPLACE INTO installs VALUES (?, ?, ?)", (*install.profile.key, _text(install)))
+    ledger.execute("INSERT OR REPLACE INTO installs VALUES (?, ?, ?)", (*install.profile.key, stored(install)))
 
 
 def put_connection(ledger: sqlite3.Connection, connection: Connection) -> None:
-    ledger.execute("INSERT OR REPLACE INTO connections VALUES (?, ?)", (connection.place, _text(connection)))
+    ledger.execute("INSERT OR REPLACE INTO connections VALUES (?, ?)", (connection.place, stored(connection)))
 
 
 def drop_profile(ledger: sqlite3.Connection, key: tuple[str, str]) -> None:
@@ -113,13 +112,5 @@ def drop_connection(ledger: sqlite3.Connection, place: str) -> None:
     ledger.execute("DELETE FROM connections WHERE place = ?", (place,))
 
 
-def _text(record: Struct) -> str:
-    return msgspec.json.encode(record).decode()
-
-
 def _decoded(texts: Iterable[str], kind: type[Record]) -> list[Record]:
-    try:
-        return [msgspec.json.decode(text, type=kind) for text in texts]
-    except (msgspec.DecodeError, TypeError) as error:
-        cause = f"A saved {kind.__name__.lower()} is damaged: {error}."
-        raise LedgerError(cause, "Save the pins again, or restore ledger.sqlite or move it aside.") from None
+    return [restored(text, kind) for text in texts]

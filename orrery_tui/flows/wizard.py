@@ -14,21 +14,24 @@ from orrery_engine.hosts.adapter import Adapter
 from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.setup import store
 from orrery_engine.setup.connecting import plan_connect, registered_entry
+from orrery_engine.setup.guarding import GUARD_OFFER
 from orrery_engine.setup.installing import describe, plan_install, plan_uninstall
 from orrery_engine.setup.plan import Plan
 from orrery_engine.setup.planner import GUARANTEES, guarantees
 from orrery_engine.setup.profile import LANES, Asker, Profile
 from orrery_engine.setup.surface import has_changed
 from orrery_engine.setup.validation import to_profile
-from orrery_tui.actions import CONNECT
+from orrery_tui.actions import APPLY, CONNECT, DECLINE
+from orrery_tui.flows.approving import offer_usual
 from orrery_tui.flows.base import Desk
 from orrery_tui.flows.diagnostics import review_digest
 from orrery_tui.flows.draft import Pins
 from orrery_tui.screens.menu import Menu
 from orrery_tui.screens.pins import PinsForm
 from orrery_tui.screens.setup_pages import host_row
+from orrery_tui.screens.sheet import Sheet
 from orrery_tui.themes import QUIET, TONES
-from orrery_tui.typeset import BLANK, fit, quiet
+from orrery_tui.typeset import BLANK, fit, quiet, wrap
 
 
 async def install(desk: Desk) -> None:
@@ -145,10 +148,16 @@ async def _confirm(desk: Desk) -> bool:
     desk.draft.pins.clear()
     if registered_entry(context, adapter, desk.workspace):
         await desk.report(outcome, "Installed")
+        await offer_usual(desk)
         return True
     offer = f"One step is left, if you want it: press c to connect {adapter.title} to Orrery's MCP server."
     while await desk.report(outcome, "Installed", offer, CONNECT):
-        if connected := await desk.carry_out(partial(plan_connect, context, adapter, desk.workspace), "Connect"):
+        guard = adapter.guard is not None and await desk.ask(
+            Sheet("The guard", partial(wrap, GUARD_OFFER), APPLY, DECLINE)
+        )
+        connector = partial(plan_connect, context, adapter, desk.workspace, True if guard else None)
+        if connected := await desk.carry_out(connector, "Connect"):
             await desk.report(connected, "Connected")
+            await offer_usual(desk)
             break
     return True

@@ -1,10 +1,12 @@
 """The main screen: lays out the parts, and passes them what the engine finds."""
 
 import sqlite3
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 from textual import on
@@ -24,7 +26,8 @@ from orrery_engine.evidence.lanes import Lane, LaneFilter
 from orrery_engine.evidence.names import accept_name, name_in_question
 from orrery_engine.evidence.proof import Proof
 from orrery_engine.evidence.pulse import Pulse
-from orrery_tui.actions import APPLY, CLOSE, DASHBOARD, bindings
+from orrery_tui import alarms
+from orrery_tui.actions import APPLY, DASHBOARD, DECLINE, bindings
 from orrery_tui.choices import Choices
 from orrery_tui.glance import Glance
 from orrery_tui.live import Live
@@ -38,6 +41,7 @@ from orrery_tui.widgets.notice import Notice
 from orrery_tui.widgets.orrery import Orrery
 from orrery_tui.widgets.proof_pane import ProofPane
 from orrery_tui.widgets.sol_pane import SolPane
+from orrery_tui.widgets.tabs import Tabs
 from orrery_tui.widgets.usage import usage_lines
 
 if TYPE_CHECKING:
@@ -45,8 +49,11 @@ if TYPE_CHECKING:
 
     from orrery_engine.demo import Demo
     from orrery_tui.flows.base import Desk
+    from orrery_tui.run_glance import Runs
 
-MOST_NOTIFICATIONS = 3
+VIEW_CLASSES = {"runs": "orrery_tui.views.runs:RunsView"}
+_ONLY_FOR_LANES = ("open", "copy_id", "accept_name", "search", "cycle", "clear")
+RUN_POLL_SECONDS = 0.2
 # With nobody working, only "12m ago" goes stale, and then the history plots and the time filter.
 TICKS_PER_REDRAW, TICKS_PER_RELOAD = 20, 300
 
@@ -70,12 +77,15 @@ class Dashboard(Screen[None]):
         self.proof_pane, self.sol_pane = ProofPane(), SolPane()
         self.orrery, self.usage = Orrery(), Pane(id="usage")
         self.search: Input | None = None
+        self.tabs, self.view = Tabs(), "lanes"
+        self.views: dict[str, Any] = {}
         self._ticks = 0
         self._desk: Desk | None = None
 
     def compose(self) -> ComposeResult:
         yield self.header
         yield Horizontal(*self.cards, id="cards")
+        yield self.tabs
         yield self.notice
 
     def on_mount(self) -> None:
@@ -87,9 +97,10 @@ class Dashboard(Screen[None]):
     async def _start(self) -> None:
         """Whatever the first frame can do without."""
         self.usage.border_title, self.usage.can_focus = "Tokens and time", False
-        work = Vertical(self.lanes, Horizontal(self.proof_pane, self.sol_pane, id="panes"))
+        work = Vertical(self.lanes, Horizontal(self.proof_pane, self.sol_pane, classes="panes"))
         await self.mount(Horizontal(work, Vertical(self.orrery, self.usage, id="side"), id="work"), Footer())
         self.call_after_refresh(self.refresh_bindings)  # The footer lists keys only when told that they changed.
+        self._run_poll = self.set_interval(RUN_POLL_SECONDS, self.live.look_at_setup, pause=True)
         self._choose(self.choices)
         self.action_reread()
         self.set_interval(1, self._tick)
@@ -129,18 +140,25 @@ class Dashboard(Screen[None]):
         self.header.setup = setup
         self._show_bodies()
 
+    def show_runs(self, before: "Runs | None") -> None:
+        if runs := self.live.runs:
+            self.header.questions, self.header.open_runs = runs.questions, sum(row.run.is_open for row in runs.rows)
+            (self._run_poll.resume if self.header.open_runs else self._run_poll.pause)()
+            if before:
+                alarms.tell_of_runs(self.app, before, runs)
+        if self.view in self.views:
+            self.views[self.view].show()
+
     def sound_alarm(self, lanes: list[Lane]) -> None:
-        for lane in lanes[:MOST_NOTIFICATIONS]:
-            title = f"{wording.STATUS_MARKS[lane.status]} · {wording.who(lane.role)} · {printable(lane.title or '')}"
-            self.notify(printable(lane.reason or ""), title=title, severity="error", timeout=8, markup=False)
-        if len(lanes) > MOST_NOTIFICATIONS:
-            self.notify(f"{len(lanes) - MOST_NOTIFICATIONS:,} more lanes went wrong.", severity="error")
+        alarms.tell_of_lanes(self.app, lanes)
         if self.demo is None:
             self.app.bell()
 
     # Drawing
 
     def _show_state(self) -> None:
+        if self.view != "lanes":
+            return
         pulse, was_hidden = self.live.pulse, self.notice.display
         hidden = bool(pulse.failure) or not (self.lanes.page.total or self.overview.summary.counts)
         if pulse.failure:
@@ -178,7 +196,8 @@ class Dashboard(Screen[None]):
 
     def _tick(self) -> None:
         self._ticks += 1
-        self.live.look_at_setup()
+        # A job's progress and its crash change nothing in the ledger.
+        self.live.look_at_setup(anyway=any(row.job for row in self.live.runs.rows) if self.live.runs else False)
         working = self.overview.summary.working
         if self._ticks % TICKS_PER_RELOAD == 0 or not all(lane.is_working(self.context.now()) for lane in working):
             self.live.reload()
@@ -191,6 +210,7 @@ class Dashboard(Screen[None]):
     def _choose(self, choices: Choices) -> None:
         if choices.everywhere != self.choices.everywhere:
             self.live.overview.ask()
+            self.live.look_at_setup(anyway=True)
         self.choices = choices
         self.header.place = self._place()
         filters = "".join(f" · {printable(label)}" for label in choices.labels())
@@ -214,6 +234,29 @@ class Dashboard(Screen[None]):
         self.lanes.focus()
 
     # Actions
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "view":
+            return parameters != (self.view,)
+        return self.view == "lanes" or action not in _ONLY_FOR_LANES
+
+    async def action_view(self, name: str) -> None:
+        if not self.query("#work"):  # The first frame.
+            return
+        if name in VIEW_CLASSES and name not in self.views:
+            self.views[name] = resolve_name(VIEW_CLASSES[name])(self)
+            await self.mount(self.views[name], after=self.notice)
+        self.view = self.tabs.view = name
+        for each, view in self.views.items():
+            view.display = each == name
+        self.notice.display, self.query_one("#work").display = name == "lanes", False
+        if name == "lanes":
+            self.set_focus(None)
+            self._show_state()
+        else:
+            self.views[name].show()
+            self.set_focus(self.views[name].list)
+        self.refresh_bindings()
 
     @on(LaneList.Opened)
     def action_open(self) -> None:
@@ -243,9 +286,7 @@ class Dashboard(Screen[None]):
                 self.notify(printable(explain(error)), severity="error", markup=False)
 
         lines = partial(pages.acceptance_lines, proof.host or "", *names)
-        self.app.push_screen(
-            Sheet("Accept the server's name?", lines, APPLY, CLOSE._replace(keys="escape,n", footer="no")), accept
-        )
+        self.app.push_screen(Sheet("Accept the server's name?", lines, APPLY, DECLINE), accept)
 
     async def action_search(self) -> None:
         if self.search is None:
@@ -279,14 +320,18 @@ class Dashboard(Screen[None]):
         self.app.push_screen(Sheet("Help", pages.help_lines))
 
     def action_setup(self, name: str) -> None:
-        from orrery_tui.flows.base import Desk
         from orrery_tui.flows.registry import FLOWS
+
+        self.start_flow(FLOWS[name])
+
+    def start_flow(self, flow: Callable[["Desk"], Awaitable[object]]) -> None:
+        from orrery_tui.flows.base import Desk
 
         if self.demo:
             self.notify("Leave the demo first, with D.")
         elif not any(worker.group == "setup" and not worker.is_finished for worker in self.workers):
             self._desk = self._desk or Desk(self.app, self.context, self.workspace)
-            self.run_worker(self._desk.run(FLOWS[name]), group="setup")
+            self.run_worker(self._desk.run(flow), group="setup")
 
     def action_reread(self) -> None:
         self.run_worker(self.live.run(), name="live", group="live", exclusive=True)

@@ -19,6 +19,8 @@ class Header(Widget):
     overview = reactive(Overview())
     pulse = reactive(Pulse())
     setup = reactive(Glance())
+    questions = reactive(0)
+    open_runs = reactive(0)
 
     def __init__(self, *, demo: bool) -> None:
         super().__init__()
@@ -46,11 +48,13 @@ class Header(Widget):
         working = sum(lane.status is Status.INCOMPLETE for lane in summary.working)
         states = [
             Content.styled(f"! {self.setup.alert}", TONES[Tone.BAD]) if self.setup.alert else None,
+            _counted(Mark("!", "waits for you (W)", Tone.WARNING), self.questions, "wait for you (W)"),
             Content.styled(progress, TONES[Tone.LIVE]) if reading else None,
             _counted(STATUS_MARKS[Status.MISMATCH], summary.counts.get(Status.MISMATCH, 0), "mismatches"),
             _counted(STATUS_MARKS[Status.UNOBSERVABLE], summary.counts.get(Status.UNOBSERVABLE, 0)),
             _counted(Mark("!", "unreadable (p)", Tone.WARNING), len(self.overview.problems)),
             _counted(WORKING, working),
+            _counted(WORKING._replace(word="run open"), self.open_runs, "runs open"),
             Content.styled("polling", TONES[Tone.WARNING]) if pulse.polling else None,
             _counted(STATUS_MARKS[Status.PROVEN], summary.counts.get(Status.PROVEN, 0)),
             _counted(STATUS_MARKS[Status.INCOMPLETE], max(0, summary.counts.get(Status.INCOMPLETE, 0) - working)),

@@ -107,11 +107,7 @@ class LaneList(LineView):
         lane = self.page.lane_at(position)
         if lane is None or self._now is None:
             return None
-        line = self._row(lane, self._now, self.room.width - 1)
-        if position != self.cursor:
-            return " " + line
-        shade = "on $primary 22%" if self.has_focus else "on $foreground 9%"
-        return Content.assemble(("▌", "$primary"), line).stylize_before(shade)
+        return self.with_cursor(self._row(lane, self._now, self.room.width - 1), position == self.cursor)
 
     def _row(self, lane: Lane, now: datetime, width: int) -> Content:
         mark = wording.mark_of(lane, now)

@@ -173,9 +173,19 @@ def test_reset_waits_for_uninstall_and_keeps_to_its_project(home):
 def test_a_model_cannot_change_what_a_person_installed(home):
     install(home)
     model = Consent(home.context, Asker.MODEL)
-    model.save(profile(home))
-    with pytest.raises(OrreryError, match="only a person"):
-        model.save(profile(home, advisor="gpt-cheap"))
+    model.save(profile(home), home.workspace)
+    with pytest.raises(OrreryError, match=r"a person's approval to change the pins to .* advisor gpt-cheap"):
+        model.save(profile(home, advisor="gpt-cheap"), home.workspace)
+    assert home.run("approvals", "grant", "--yes").returncode == 0
+    model.save(profile(home, advisor="gpt-cheap"), home.workspace)
+    with pytest.raises(OrreryError, match="approval"):
+        model.save(profile(home, advisor="gpt-cheaper"), home.workspace)
+
+
+def test_a_model_cannot_outrank_a_persons_pins_with_a_projects(home):
+    install(home, "codex", "user")
+    with pytest.raises(OrreryError, match="approval"):
+        Consent(home.context, Asker.MODEL).save(profile(home, advisor="gpt-cheap"), home.workspace)
 
 
 @pytest.mark.parametrize(("case", "status"), [("faithful", "proven"), ("model-substituted", "mismatch")])

@@ -30,7 +30,7 @@ def test_the_digest_covers_each_part_of_each_tool_and_every_text():
     changed += [
         structs.replace(surface, tools=[surface.tools[0] | {key: ""}, *surface.tools[1:]]) for key in surface.tools[0]
     ]
-    assert len({surface.digest, *(each.digest for each in changed)}) == 1 + 4 + 5
+    assert len({surface.digest, *(each.digest for each in changed)}) == 1 + 9 + 5
 
 
 def test_the_first_setup_approves_and_a_change_blocks_everything(home):
@@ -44,7 +44,7 @@ def test_the_first_setup_approves_and_a_change_blocks_everything(home):
     assert setup_status(home.context, here(home)).status == "tools-changed"
     for attempt in (
         lambda: consent.confirm(early.plan.operation, early.token),
-        lambda: consent.save(profile(home)),
+        lambda: consent.save(profile(home), home.workspace),
         lambda: install(home, "claude-code"),
         lambda: apply(home, plan_uninstall, here(home)),
         lambda: apply(home, plan_reset, here(home)),

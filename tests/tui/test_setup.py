@@ -6,6 +6,7 @@ import pytest
 from msgspec import structs
 
 from orrery_engine.setup import installing, store
+from orrery_engine.setup.approvals import approvals
 from orrery_engine.setup.surface import has_changed
 from orrery_tui.app import OrreryApp
 from tests.rig import Codex
@@ -49,10 +50,16 @@ async def test_install_connect_and_uninstall(home):
         await walk(pilot, *list(WIZARD.values())[:-1])
         await pilot.press("y", "enter")
         assert list(tree(home)) == [".codex/config.toml"]
-        await walk(pilot, WIZARD["installed"], ("c", "+ [mcp_servers.orrery]"), ("y", "You can then ask it"))
+        await walk(pilot, WIZARD["installed"], ("c", "Add the guard"), ("n", "+ [mcp_servers.orrery]"))
+        await walk(pilot, ("y", "You can then ask it"), ("enter", "start read-only hosts"))
         assert 'model = "gpt-x"' in (home.path / ".codex/agents/orrery-routine.toml").read_text()
-        await walk(pilot, ("enter", "~/shop · codex"), ("", "gpt-x"), ("u", "Remove the roles"), ("y", "Uninstalled"))
-    assert sorted(tree(home)) == [".codex/config.toml", ".codex/skills/orrery-setup/SKILL.md"]
+        await walk(pilot, ("y", "~/shop · codex"), ("", "gpt-x"), ("u", "Remove the roles"), ("y", "Uninstalled"))
+    assert sorted(tree(home)) == [
+        ".codex/config.toml",
+        ".codex/skills/orrery-setup/SKILL.md",
+        ".codex/skills/orrery/SKILL.md",
+    ]
+    assert [str(each.right) for each in approvals(home.context)] == ["start read-only hosts"]
 
 
 async def test_escape_goes_back_and_loses_nothing(home):

@@ -58,7 +58,7 @@ class Judge:
         for agent in ids:
             if family := dossier.family(agent):
                 proof = self._examiner.examine(family)
-                lane = Lane.of(proof, family.worker)
+                lane = Lane.of(proof, proof.observed or family.worker)
                 lanes.append(self._columns(lane))
                 reviewed_chat = lane.parent if proof.review else None
                 proofs.append(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from orrery_engine.core.context import Context
 from orrery_engine.core.database import transaction
 from orrery_engine.evidence.examiner import Examiner
+from orrery_engine.evidence.launches import launched_logs
 from orrery_engine.evidence.survey import Survey
 from orrery_engine.hosts import HOSTS
 from orrery_engine.hosts.base import Host
@@ -30,6 +31,7 @@ class Refresh:
         self._context = context
         self._index = index
         self._examiner = Examiner(context)
+        self._launched = launched_logs(context)
         self._changed: list[tuple[int, str, str, str, int]] = []  # Modified, path, host, stamp, bytes already read.
         self._gone: list[tuple[str, str]] = []
         self._unreadable: list[tuple[str, str, str]] = []
@@ -64,7 +66,7 @@ class Refresh:
         now = time.time_ns()
         self._store([Reading(host, path, None, now) for host, path in self._gone])
         jobs = [
-            Job(host, path, stamp, _size_in(stamp) - read, self._reader_state(path) if read else None)
+            Job(host, path, stamp, _size_in(stamp) - read, self._state(path) if read else None, path in self._launched)
             for _, path, host, stamp, read in sorted(self._changed, reverse=True)  # What people want first is new.
         ]
         done = 0
@@ -96,7 +98,9 @@ class Refresh:
         return bool(stale)
 
     def _compare(self, host: Host, paths: Iterable[str], known: dict[str, str]) -> None:
-        for path in filter(host.may_hold_workers, paths):
+        for path in paths:
+            if not host.may_hold_workers(path) and path not in self._launched:
+                continue
             try:
                 status = os.stat(path)
             except FileNotFoundError:
@@ -106,13 +110,14 @@ class Refresh:
                 continue
             # The change time also moves when permissions do, or when an edit keeps the size and the date.
             stamp = f"{status.st_size} {status.st_ino} {status.st_ctime_ns}"
+            stamp += f" launched {self._launched[path]}" if path in self._launched else ""
             before = known.pop(path, _UNREADABLE_FOLDER)
             if stamp != before:
                 grew = before.split()[1:2] == [str(status.st_ino)] and _size_in(before) < status.st_size
                 self._changed.append((status.st_mtime_ns, path, host.name, stamp, _size_in(before) if grew else 0))
         self._gone += [(host.name, path) for path in known]
 
-    def _reader_state(self, path: str) -> bytes | None:
+    def _state(self, path: str) -> bytes | None:
         row = self._index.execute("SELECT state FROM readers WHERE path = ?", (path,)).fetchone()
         return row[0] if row else None
 
@@ -153,7 +158,8 @@ def _replace_log(index: sqlite3.Connection, reading: "Reading") -> list[str]:
         index.execute("INSERT INTO readers VALUES (?, ?)", (path, reading.state))
     for fact in reading.facts:
         index.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)", (path, reading.host, *fact))
-    changed = set(before).symmetric_difference(reading.facts) if before else reading.facts
+    # What Orrery noted of a session that it launched may have changed, though the log has not.
+    changed = set(before).symmetric_difference(reading.facts) if before and not reading.launched else reading.facts
     # A fact that went takes the link to its parent with it, so the parent is named here.
     return [fact[0] for fact in changed] + [fact[1] for fact in before if fact[1] and not reading.facts]
 

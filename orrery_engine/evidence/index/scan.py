@@ -28,6 +28,7 @@ class Job(Struct, array_like=True, gc=False):
     stamp: str
     unread: int
     state: bytes | None  # Where the last reading stopped, if the log has grown since.
+    launched: bool  # Orrery started this session, so it is a worker and not a chat.
 
 
 class Reading(Struct, array_like=True, gc=False):
@@ -38,6 +39,7 @@ class Reading(Struct, array_like=True, gc=False):
     problem: str | None = None
     state: bytes | None = None
     facts: list[tuple[str, str | None, bool, bytes]] = []  # Id, parent, whether an observation, the record.
+    launched: bool = False
 
 
 class _State(Struct, array_like=True):
@@ -109,12 +111,12 @@ def _read(job: Job) -> Reading:
     except (OSError, ValueError):
         pass  # Reading from the start gives the same answer, or the error to report.
     read_at = time.time_ns()
-    facts = read_facts(job.path, reader, bookmark, workers_only=True)
+    facts = read_facts(job.path, reader, bookmark, workers_only=not job.launched)
     if facts is None:
         return Reading(job.host, job.path, None, read_at)
-    if reader.is_only_a_chat():
+    if reader.is_only_a_chat() and not job.launched:
         return Reading(job.host, job.path, job.stamp, read_at, bookmark.problem)
-    kept: list[Observation | Delegation] = [worker for worker in facts.observations if worker.native]
+    kept: list[Observation | Delegation] = [worker for worker in facts.observations if worker.native or job.launched]
     kept += facts.delegations
     problem = bookmark.problem or next(filter(None, (agent.damage for agent in facts.observations)), None)
     return Reading(
@@ -125,4 +127,5 @@ def _read(job: Job) -> Reading:
         problem,
         _encode((bookmark, reader)) if bookmark.offset >= WORTH_RESUMING_BYTES else None,
         [(fact.id, fact.parent, isinstance(fact, Observation), _encode(fact)) for fact in kept],
+        job.launched,
     )

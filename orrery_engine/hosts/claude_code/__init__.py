@@ -73,6 +73,10 @@ class ClaudeCode(Host):
         chain = up_to_git_root(workspace)
         if not is_git_root(chain[-1]):  # With no repository to stop it, it looks all the way up.
             chain = [workspace, *workspace.parents]
+        elif os.path.isfile(chain[-1] / ".git") and not (chain[-1] / ".claude/agents").is_dir():
+            from orrery_engine.hosts.claude_code.guard import main_checkout
+
+            chain += map(Path, main_checkout(str(chain[-1])))
         project = [folder / ".claude/agents" for folder in takewhile(lambda folder: folder != context.home, chain)]
         return [*project, self.home(context) / "agents"]
 

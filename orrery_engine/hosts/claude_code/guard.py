@@ -20,14 +20,14 @@ class ClaudeCodeGuard(Guard):
     def role_folders(self, chat_folder: str, env: Mapping[str, str]) -> Iterator[RoleFolder]:
         home, chain = os.path.realpath(env["HOME"]), folders_to_git_root(chat_folder, else_all=True)
         yield from ((f"{folder}/.claude/agents", True) for folder in takewhile(home.__ne__, chain))
-        yield from ((f"{folder}/.claude/agents", False) for folder in _main_checkout(chain[-1]))
+        yield from ((f"{folder}/.claude/agents", False) for folder in main_checkout(chain[-1]))
         yield f"{env.get('CLAUDE_CONFIG_DIR') or f'{home}/.claude'}/agents", True
 
     def wire_name(self, model: str) -> str:
         return model.removesuffix("[1m]")
 
 
-def _main_checkout(root: str) -> list[str]:
+def main_checkout(root: str) -> list[str]:
     """The repository of which `root` is a linked worktree, if it is one. A worktree with no roles gets those."""
     if not os.path.isfile(f"{root}/.git"):
         return []

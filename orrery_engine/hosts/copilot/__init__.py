@@ -52,6 +52,11 @@ class Copilot(Host):
 
         return [log for log in logs if mentions(log, fragment)]
 
+    def was_told(self, worker: Observation, text: str) -> bool:
+        from orrery_engine.hosts.jsonl import mentions
+
+        return mentions(worker.log, text, beside=worker.id if worker.native else "")
+
     def role_folders(self, context: Context, workspace: Path) -> list[Path]:
         project = up_to_git_root(workspace)
         shared = [folder / kind / "agents" for kind in (".github", ".claude") for folder in project]

@@ -1,0 +1,74 @@
+"""One run, as text or JSON."""
+
+import sys
+
+import click
+import msgspec
+
+from orrery_engine.cli.options import print_json
+from orrery_engine.cli.talking import print_diff as print_diff_lines
+from orrery_engine.cli.talking import say
+from orrery_engine.core.context import Context
+from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.text import printable_lines, short_count, short_duration
+from orrery_engine.evidence.wording import Tone, routing
+from orrery_engine.runs import store, wording
+from orrery_engine.runs.receipt import agents_of, as_markdown, receipt_of
+from orrery_engine.runs.records import Checked, Run
+from orrery_engine.runs.site import diff_file
+from orrery_engine.runs.standing import standing
+
+_COLOURS = {Tone.GOOD: "green", Tone.BAD: "red", Tone.LIVE: "cyan"}
+
+
+def report(context: Context, run_id: str, as_json: bool, **more: object) -> None:
+    stands = standing(context, run_id)
+    run = store.load(context, run_id)
+    receipt = receipt_of(run)
+    if as_json:
+        details = {key: value for key, value in msgspec.to_builtins(stands).items() if key not in ("packet", "next")}
+        print_json(wording.summary_of(run) | details | {"folder": run.folder, "receipt": receipt} | more)
+        return
+    mark, checked = wording.mark_of(run), run.last(Checked)
+    say(f"{mark}  {run.id}  {run.body.title()}, round {run.round}  {run.spec.title}", bold=True, fg=_COLOURS[mark.tone])
+    say("  ".join(f"{wording.PASSAGE_MARKS[passage].sign} {gate}" for gate, passage in stands.gates.items()))
+    rows = [("reason", stands.reason or ""), ("folder", run.folder * (run.folder != run.workspace))]
+    for agent in agents_of(run):
+        heard = f"  {agent.task}: {agent.verdict or 'void'}, {agent.isolation}" if agent.isolation else ""
+        proof = f"{agent.status}, {agent.evidence or 'no evidence'}"
+        rows.append((agent.body.title(), f"{routing(agent.model, agent.effort)} on {agent.host}  {proof}{heard}"))
+    for result in checked.results if checked else ():
+        rows.append(
+            ("check", f"{result.command}  {result.ending}, {result.seconds:.1f}s{', confined' * result.confined}")
+        )
+    rows += [
+        ("file", f"{path}  {entry.split()[1][:12] if entry else 'deleted'}") for path, entry in run.contents.items()
+    ]
+    rows += [("note", note) for note in stands.flags]
+    rows += [("output", line) for line in printable_lines(stands.check_output or "")[-20:]]
+    rows += [("findings", line) for line in printable_lines(stands.findings or "")]
+    if receipt:
+        family = {True: "; Sol is from another model family", False: "; Sol is from the same model family", None: ""}
+        spent = f"{short_count(receipt.tokens)} tokens, {short_duration(receipt.seconds)}"
+        rows.append(("in all", spent + family[receipt.other_family]))
+    click.echo()
+    previous = ""
+    for label, text in (row for row in rows if row[1]):
+        say(f"{label * (label != previous):10}{text}")
+        previous = label
+
+
+def print_markdown(context: Context, run: Run) -> None:
+    if (receipt := receipt_of(run)) is None:
+        raise OrreryError(f"{run.id} is not accepted, so it has no receipt.", f"`orrery runs {run.id}` shows why.")
+    click.echo(as_markdown(receipt))
+
+
+def print_diff(context: Context, run: Run) -> None:
+    if not run.contents:
+        raise OrreryError(f"No diff of {run.id} has been verified.", "`git diff` shows what is in the tree.")
+    patch = diff_file(context, run.id, run.contents).read_bytes()
+    if sys.stdout.isatty():
+        print_diff_lines(patch.decode().expandtabs(4).splitlines())
+    else:
+        sys.stdout.buffer.write(patch)

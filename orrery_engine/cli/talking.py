@@ -1,0 +1,39 @@
+"""Telling and asking at a terminal."""
+
+import sys
+from typing import Any
+
+import click
+
+from orrery_engine.cli.options import Command, json_option
+from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.text import printable
+
+_DIFF_COLOURS = {"+": "green", "-": "red"}
+
+
+def confirm_options(command: Command) -> Command:
+    return click.option("--yes", "-y", is_flag=True, help="Do not ask. Without a terminal, only this applies it.")(
+        json_option(command)
+    )
+
+
+def at_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def say(text: str, *, err: bool = False, **style: Any) -> None:
+    click.secho(printable(text), err=err, **style)
+
+
+def print_diff(lines: list[str], *, err: bool = False) -> None:
+    for line in lines:
+        say(f"    {line}", err=err, fg=_DIFF_COLOURS.get(line[:1]))
+
+
+def ask(question: str) -> None:
+    """Raises unless a person says yes."""
+    if not at_a_terminal():
+        raise OrreryError("Nothing was changed: there is no terminal to ask at.", "Add --yes to go ahead.")
+    if not click.confirm(printable(question), err=True):
+        raise OrreryError("Nothing was changed.", "")

@@ -1,0 +1,104 @@
+"""Runs a host headless inside a job, and notes its session so that it can be proven."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import structs
+
+from orrery_engine.core.context import WORKER_VARIABLE, Context
+from orrery_engine.core.errors import OrreryError
+from orrery_engine.evidence.launches import Launched, launch_of, note_launch
+from orrery_engine.evidence.survey import Survey
+from orrery_engine.evidence.wording import who
+from orrery_engine.hosts import HOSTS
+from orrery_engine.hosts.launcher import Launch
+from orrery_engine.hosts.launchers import LAUNCHERS
+from orrery_engine.jobs import records
+from orrery_engine.jobs.control import lock_path
+from orrery_engine.jobs.records import Job
+
+LONGEST_LINE = 16 * 1024 * 1024
+
+
+def program_of(context: Context, client: str) -> str:
+    if client not in LAUNCHERS:
+        raise OrreryError(f"Orrery cannot launch {client}.", f"Pin this role on one of {', '.join(LAUNCHERS)}.")
+    name = LAUNCHERS[client].program
+    if (program := shutil.which(name, path=context.env.get("PATH", ""))) is None:
+        raise OrreryError(f"{HOSTS[client].title} cannot be launched: no `{name}` is on PATH.", "Install it.")
+    return program
+
+
+def run_host(
+    context: Context, job: Job, client: str, launch: Launch, prompt: str, *, role: str, title: str
+) -> tuple[Launched, str | None]:
+    """Gives the session and, if the host failed, why. Whether the work counts is for its log to show."""
+    from orrery_engine.jobs.processes import child, output_of
+
+    launcher, program = LAUNCHERS[client], program_of(context, client)
+    fresh = Launched(
+        host=client, id="", owner=job.owner, role=role, title=title, model=launch.model, effort=launch.effort
+    )
+    earlier = launch_of(context, client, launch.resume) if launch.resume else None
+    session = _Session(context, structs.replace(earlier, claims_success=False) if earlier else fresh)
+    error = last_words = None
+    with tempfile.TemporaryDirectory(dir=context.private_folder("jobs")) as scratch, tempfile.TemporaryFile() as stdin:
+        invocation = launcher.invocation(context, launch, Path(scratch))
+        stdin.write((invocation.preamble + prompt).encode())
+        stdin.seek(0)
+        session.hear(invocation.session)
+        env = invocation.env | {WORKER_VARIABLE: job.owner}
+        with child([program, *invocation.arguments], env, launch.folder, lock_path(context, job.id), stdin) as host:
+            for line in _lines(output_of(host)):
+                sign = launcher.read(line)
+                session.hear(sign.session, sign.served)
+                error = sign.error or error
+                if sign.progress:
+                    records.log(context, job.owner, f"{who(role)}: {sign.progress}")
+                if line.strip() and not line.startswith(b"{"):
+                    last_words = line.decode(errors="replace").strip()
+    session.hear(None, claims_success=host.returncode == 0)
+    failure = (error or last_words or f"it exited with {host.returncode}")[:500] if host.returncode else None
+    if not session.noted.id:
+        raise OrreryError(
+            f"{HOSTS[client].title} did not start: {failure or 'it named no session'}.", "Try it by hand."
+        )
+    return session.noted, failure
+
+
+class _Session:
+    """Keeps the ledger up to date as the host speaks, so that a crash loses no reroute."""
+
+    def __init__(self, context: Context, noted: Launched) -> None:
+        self._context, self.noted = context, noted
+        self._searches_left = 20
+
+    def hear(self, session: str | None, served: str | None = None, claims_success: bool | None = None) -> None:
+        news = self.noted
+        if session and session != news.id:
+            news = structs.replace(news, id=session, log=None)
+        if served and served != news.model and served not in news.served:
+            news = structs.replace(news, served=(*news.served, served))
+        if claims_success is not None:
+            news, self._searches_left = structs.replace(news, claims_success=claims_success), 1
+        if news.id and news.log is None and self._searches_left:
+            self._searches_left -= 1
+            host = HOSTS[news.host]
+            logs = host.logs_about(news.id, Survey.of_roots(host, host.log_roots(self._context)).logs)
+            news = structs.replace(news, log=next(iter(logs), None))
+        if news != self.noted and news.id:
+            note_launch(self._context, news)
+        self.noted = news
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    line = bytearray()
+    for chunk in chunks:
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            yield bytes(line + end)
+            line.clear()
+        line += rest[: max(0, LONGEST_LINE - len(line))]
+    yield bytes(line)

@@ -1,0 +1,87 @@
+"""Moves a run on: every operation begins and ends here."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+
+from orrery_engine.core.context import Context
+from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.ledger import stored
+from orrery_engine.jobs import control, records
+from orrery_engine.jobs.records import Job
+from orrery_engine.runs import store
+from orrery_engine.runs.records import AnyEvent, Run, State, Stopped
+from orrery_engine.runs.site import Site
+from orrery_engine.runs.wording import story_of
+from orrery_engine.setup.surface import require_approved
+
+LIMITS = {  # Variable: default.
+    "ORRERY_CHECK_SECONDS": 10 * 60,
+    "ORRERY_CHECK_BYTES": 1_000_000,
+    "ORRERY_ALL_CHECKS_SECONDS": 30 * 60,
+    "ORRERY_LAUNCH_SECONDS": 60 * 60,
+}
+
+
+def limit(context: Context, variable: str) -> int:
+    value = context.env.get(variable, str(LIMITS[variable]))
+    if not (value.isdecimal() and 0 < int(value[:9]) < 10**8):
+        raise OrreryError(f"{variable} is {value!r}.", "Make it a whole number above 0 and below 100,000,000.")
+    return int(value)
+
+
+def due(context: Context, run_id: str) -> Run:
+    """The run, if anything may be done to it now."""
+    context.refuse_launched_worker()
+    require_approved(context)
+    run = store.load(context, run_id)
+    control.require_idle(context, run.id)
+    return run
+
+
+def record(
+    context: Context, run: Run, event: AnyEvent, also: Callable[[sqlite3.Connection], None] | None = None
+) -> Run:
+    before, after = store.apply(context, run.id, event, also)
+    records.log(context, run.id, story_of(after, after.events[-1]))
+    if after.state is State.STOPPED and before.is_open:
+        control.cancel_all(context, run.id)
+        if not isinstance(event, Stopped):
+            records.log(context, run.id, f"Stopped: {after.setback}")
+        with suppress(OrreryError, OSError):  # Stopping always works. Without this file, reverting is refused.
+            site = Site(context, after)
+            (site.folder / "left.json").write_text(stored(site.own_changes()), encoding="utf-8")
+    return after
+
+
+def stop(context: Context, run_id: str, reason: str) -> Run:
+    """The work stays in place. It needs no approved surface."""
+    context.refuse_launched_worker()
+    run = store.load(context, run_id)
+    if run.state is State.STOPPED:
+        return run
+    return record(context, run, Stopped(at=context.now(), reason=reason.strip()[:1000] or "no reason was given"))
+
+
+def start_job(
+    context: Context,
+    run: Run,
+    work: Callable[[Context, Job], None],
+    title: str,
+    seconds: int,
+    arguments: dict[str, str],
+    *,
+    supervises: bool = False,
+) -> Job:
+    job = Job(
+        id=records.new_id("j"),
+        owner=run.id,
+        workspace=run.workspace,
+        title=title,
+        work=f"{work.__module__}:{work.__name__}",
+        arguments=arguments,
+        seconds_allowed=seconds,
+        supervises=supervises,
+        started=context.now(),
+    )
+    return control.start(context, job)

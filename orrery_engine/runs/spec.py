@@ -1,0 +1,149 @@
+"""A specification: its five parts, and the file that holds one."""
+
+import posixpath
+import re
+from enum import StrEnum
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from orrery_engine.core.errors import OrreryError
+
+LARGEST_SPECIFICATION = 256 * 1024
+MOST_FILES, MOST_COMMANDS = 2000, 50
+PARTS = ("objective", "files", "interfaces", "constraints", "verification")
+_HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"^(\w+)[ \t]*:[ \t]*[>|]?-?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.+)")
+_CODE = re.compile(r"(?<!`)(`{1,2})(?!`)(.+?)\1")
+_REMARK = re.compile(r" \(| [-–—] |: ")
+
+
+class Lane(StrEnum):
+    ROUTINE = "routine"
+    HIGH = "high"
+    LUNA = "luna"
+
+
+class Spec(Struct, frozen=True, forbid_unknown_fields=True):
+    objective: str
+    files: list[str]
+    interfaces: str
+    constraints: str
+    verification: list[str]
+
+    @property
+    def title(self) -> str:
+        return self.objective.strip().partition("\n")[0][:120]
+
+
+class Request(Struct, frozen=True):
+    lane: Lane
+    reason: str
+    spec: Spec
+
+
+class SpecError(OrreryError):
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__(f"The specification is not ready: {'; '.join(faults)}.", "Mend that, then try again.")
+        self.faults = faults
+
+
+def checked(lane: str, reason: str, spec: Spec) -> Request:
+    """With its paths in one spelling."""
+    faults = [f"{part} is missing or empty" for part in PARTS if not "".join(getattr(spec, part)).strip()]
+    if lane not in tuple(Lane):
+        faults.append(f"the lane is {repr(lane) if lane else 'missing'}; it must be routine, high or luna")
+    if not reason.strip():
+        faults.append("the reason for the lane is missing")
+    if len(repr((reason, spec))) > LARGEST_SPECIFICATION * 2:
+        raise SpecError([f"it is larger than {LARGEST_SPECIFICATION >> 10} KiB"])
+    if len(spec.files) > MOST_FILES or len(spec.verification) > MOST_COMMANDS:
+        raise SpecError([f"it has more than {MOST_FILES:,} files or {MOST_COMMANDS} commands"])
+    files = list(dict.fromkeys(posixpath.normpath(path.strip()) for path in spec.files if path.strip()))
+    commands = [command.strip() for command in spec.verification if command.strip()]
+    faults += [f"the file {path!r} {fault}" for path in files if (fault := _path_fault(path))]
+    faults += [f"the command {command!r} is not one plain line" for command in commands if not command.isprintable()]
+    if faults:
+        raise SpecError(faults)
+    return Request(Lane(lane), reason.strip(), structs.replace(spec, files=files, verification=commands))
+
+
+def read_spec(path: Path) -> Request:
+    if not path.is_file() or path.stat().st_size > LARGEST_SPECIFICATION:
+        raise SpecError([f"{path} is not a file of at most {LARGEST_SPECIFICATION >> 10} KiB"])
+    try:
+        return parse_spec(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SpecError([f"{path} is not saved as UTF-8"]) from None
+
+
+def parse_spec(text: str) -> Request:
+    head = _HEAD.match(text)
+    # Not YAML: a reason such as "Risky: touches keys" is what people write, and YAML refuses it.
+    keys = {key.lower(): " ".join(value.split()).strip("'\"") for key, value in _KEY.findall(head[1] if head else "")}
+    sections = _sections(text[head.end() if head else 0 :])
+    prose = {part: "\n".join(line for line, _ in lines).strip() for part, lines in sections.items()}
+    files = [path for item in _items(sections["files"]) for path in _code_in(item) or [_REMARK.split(item)[0]]]
+    commands = []
+    for item in _items(sections["verification"], keep_fenced=True):
+        if len(spans := _code_in(item)) > 1:
+            raise SpecError([f"it is not clear which command {item!r} means; give each its own line"])
+        commands += spans or [item]
+    spec = Spec(prose["objective"], files, prose["interfaces"], prose["constraints"], commands)
+    return checked(keys.get("lane", "").partition("#")[0].strip().lower(), keys.get("reason", ""), spec)
+
+
+def as_markdown(spec: Spec) -> str:
+    def listed(items: list[str]) -> str:
+        return "\n".join(f"- `` {item} ``" if "`" in item else f"- `{item}`" for item in items)
+
+    bodies = (spec.objective, listed(spec.files), spec.interfaces, spec.constraints, listed(spec.verification))
+    return "\n\n".join(f"## {part.title()}\n{body.strip()}" for part, body in zip(PARTS, bodies, strict=True))
+
+
+def _path_fault(path: str) -> str | None:
+    if not path.isprintable() or "\\" in path:
+        return "holds a backslash or a control character"
+    if path.startswith(("/", "~/")) or ".." in path.split("/"):
+        return "is not relative to the workspace and inside it"
+    return "is git's own" if ".git" in path.lower().split("/") else None
+
+
+def _sections(body: str) -> dict[str, list[tuple[str, bool]]]:
+    """Each part's lines, and whether they are fenced. Any other heading belongs to the part above it."""
+    sections: dict[str, list[tuple[str, bool]]] = {part: [] for part in PARTS}
+    current: list[tuple[str, bool]] = []
+    fenced = False
+    for line in body.split("\n"):
+        heading = None if fenced else _HEADING.match(line)
+        name = heading[1].strip(" \t#*:").lower() if heading else ""
+        if (part := name if name in sections else f"{name}s") in sections:
+            current = sections[part]
+        elif line.lstrip().startswith(("```", "~~~")):
+            fenced = not fenced
+            current.append((line, False))
+        else:
+            current.append((line, fenced))
+    return sections
+
+
+def _items(lines: list[tuple[str, bool]], *, keep_fenced: bool = False) -> list[str]:
+    items = []
+    for line, fenced in lines:
+        text = line.strip()
+        if fenced and text and not text.startswith("#"):
+            items.append(f"`` {text.removeprefix('$ ')} ``" if keep_fenced else text)
+        elif item := _ITEM.match(line):
+            items.append(item[1].strip())
+        elif _CODE.fullmatch(text):
+            items.append(text)
+    return items
+
+
+def _code_in(item: str) -> list[str]:
+    """The code spans with which an item begins, or else all that it has."""
+    spans = list(_CODE.finditer(item))
+    leading = [span for span in spans[:50] if not _CODE.sub("", item[: span.start()]).strip(" ,")]
+    return [span[2].strip() for span in leading or spans]

@@ -1,0 +1,129 @@
+"""The scope and the checks, as one job."""
+
+import fcntl
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from orrery_engine.core.context import Context
+from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.text import listed
+from orrery_engine.jobs import records
+from orrery_engine.jobs.control import lock_path
+from orrery_engine.jobs.records import Job
+from orrery_engine.runs import gates, rights, store
+from orrery_engine.runs.implementing import prove_again
+from orrery_engine.runs.progress import due, limit, record, start_job
+from orrery_engine.runs.records import Checked, CheckResult, Claimed, Edited, Run, Scoped, State, digest_of
+from orrery_engine.runs.scope import examine_scope, excuses
+from orrery_engine.runs.site import Site
+from orrery_engine.runs.tree.snapshot import Snapshot, compare
+from orrery_engine.setup import approvals
+from orrery_engine.setup.profile import Asker
+from orrery_engine.setup.surface import require_approved
+
+
+def verify(context: Context, asker: Asker, run_id: str) -> Job:
+    run = notice_edits(context, due(context, run_id))
+    gates.require(run, gates.Signal.IN_SCOPE)
+    if asker is Asker.MODEL:
+        approvals.require(context, run.workspace, rights.for_checks(context, run))
+    # It may first wait for another run's checks, and runs its own again if they rewrite its files.
+    seconds = 4 * limit(context, "ORRERY_ALL_CHECKS_SECONDS") + 600
+    return start_job(context, run, verification, "Scope and checks", seconds, {"asker": asker})
+
+
+def notice_edits(context: Context, run: Run) -> Run:
+    """Sends a run whose files have changed since its checks back to them."""
+    if run.state in (State.REVIEW, State.ACCEPT) and (edited := Site(context, run).edits_since_verified()):
+        return record(context, run, Edited(at=context.now(), paths=edited))
+    return run
+
+
+def claimable(run: Run) -> list[str]:
+    """The outside changes that wait for a person."""
+    scoped, checked = run.last(Scoped), run.last(Checked)
+    if run.state is State.SCOPE and scoped and scoped.round == run.round:
+        return sorted(set(scoped.unclaimed) - run.claimed)
+    blamed_on_checks = run.state is State.IMPLEMENT and checked and checked.round == run.round - 1
+    return sorted(set(checked.touched) - run.claimed) if checked and blamed_on_checks else []
+
+
+def claim(context: Context, run_id: str, paths: list[str]) -> Run:
+    """Only on a person's word: these changes are theirs. Later edits to the same files are too."""
+    context.refuse_launched_worker()
+    require_approved(context)
+    run = store.load(context, run_id)
+    territory = Site(context, run).territory
+    if not paths:
+        raise OrreryError(f"No change waits to be claimed in {run.id}.", "Name the files that you are editing.")
+    if own := [path for path in paths if path in territory]:
+        raise OrreryError(f"The run owns {listed(own)}.", "Only a file outside its scope can be claimed.")
+    return record(context, run, Claimed(at=context.now(), paths=paths))
+
+
+def verification(context: Context, job: Job) -> None:
+    run = prove_again(context, store.load(context, job.owner))
+    with _one_at_a_time(context, run.folder):
+        while run.state in (State.SCOPE, State.CHECKS):
+            site = Site(context, store.load(context, run.id))
+            before = site.look()
+            run = record(context, run, examine_scope(site, before))
+            if run.state is not State.CHECKS:
+                return
+            results = list(_run_checks(Site(context, run), job, before))
+            run = record(context, run, _aftermath(Site(context, store.load(context, run.id)), before, results))
+
+
+@contextmanager
+def _one_at_a_time(context: Context, folder: str) -> Iterator[None]:
+    """Or two runs' checks would be blamed for each other's by-products."""
+    name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+    with (context.private_folder("locks") / name).open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _run_checks(site: Site, job: Job, tree: Snapshot) -> Iterator[CheckResult]:
+    """Until one fails."""
+    from orrery_engine.runs.checks import Checker
+
+    context, run, root = site.context, site.run, site.git.root
+    guarded = [*(root / prefix / ".git" for prefix in tree.heads if prefix), *(root / hooks for hooks in run.hooks)]
+    checker = Checker(context, root, lock_path(context, job.id), guarded)
+    for number, command in enumerate(run.spec.verification, 1):
+        confined = False
+        if job.arguments["asker"] != Asker.PERSON:
+            approvals.require(context, run.workspace, [rights.to_check(context, command)])
+            confined = bool(approvals.missing(context, run.workspace, [rights.to_check(context, command, wide=True)]))
+        records.log(context, run.id, f"Running {command}")
+        result = checker.run(command, site.folder / f"check-{len(run.events)}-{number}.txt", confined=confined)
+        yield result
+        if result.exit_code != 0:
+            return
+
+
+def _aftermath(site: Site, before: Snapshot, results: list[CheckResult]) -> Checked:
+    run, after, is_excused = site.run, site.look(), excuses(site)
+    by_products: list[str] = []
+    touched: list[str] = []
+    rewritten: list[str] = []
+    for path, change in compare(site.git, before, after).items():
+        loose = after.loose.get(path)
+        untracked = loose is not None and loose.committed is None
+        is_new = change.before is None or path in run.by_products or site.is_litter(path, change._replace(before=None))
+        if path in run.contents or path in site.territory.named:
+            rewritten.append(path)
+        elif path in site.territory:
+            (by_products if untracked and is_new else rewritten).append(path)
+        elif not is_excused(path, change):
+            (by_products if untracked else touched).append(path)
+    return Checked(
+        at=site.context.now(),
+        digest=digest_of(run.contents),
+        results=results,
+        by_products=by_products,
+        touched=touched,
+        rewritten=rewritten,
+    )

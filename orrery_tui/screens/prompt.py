@@ -1,0 +1,33 @@
+"""A sheet that asks for one line of text."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.suggester import SuggestFromList
+from textual.widgets import Footer, Input, Static
+
+from orrery_tui.actions import BACK, ENTER
+from orrery_tui.screens.sheet import Step
+
+
+class Prompt(Step):
+    AUTO_FOCUS = "Input"
+
+    def __init__(self, title: str, explanation: Content, value: str = "", suggestions: Sequence[str] = ()) -> None:
+        super().__init__((ENTER, BACK))
+        self._title, self._explanation = title, explanation
+        self._field = Input(value, compact=True, max_length=4096, suggester=SuggestFromList(suggestions))
+        self._field.cursor_blink = False
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False) as form:
+            form.border_title = Content(self._title)
+            yield self._field
+            yield Static(self._explanation)
+        yield Footer(show_command_palette=False)
+
+    def action_submit(self) -> None:
+        if text := self._field.value.strip():
+            self.action_answer(text)
