@@ -40,7 +40,7 @@ def spread(left: Content, right: Content, width: int) -> Content:
 
 def wrap(text: Content | str, width: int) -> list[Content]:
     content = Content(text) if isinstance(text, str) else text
-    return content.wrap(max(1, width)) if content.cell_length > width else [content]
+    return content.wrap(max(1, width)) if content.cell_length > width or "\n" in content.plain else [content]
 
 
 def hanging(lead: Content, text: Content | str, width: int) -> list[Content]:

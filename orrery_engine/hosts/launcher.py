@@ -26,7 +26,7 @@ _OF_THE_PARENT = (
     *("GEMINI_CLI_IDE_", "PLUGIN_ROOT", "PLUGIN_DATA"),
 )
 _TARGET_KEYS = ("command", "file_path", "path", "pattern", "dir_path")
-_LONGEST_PROGRESS, _LONGEST_ERROR = 100, 400
+_LONGEST_PROGRESS, _LONGEST_ERROR = 300, 400
 
 
 class Rights(StrEnum):

@@ -56,7 +56,7 @@ def run_host(
                 session.hear(sign.session, sign.served)
                 error = sign.error or error
                 if sign.progress:
-                    records.log(context, job.owner, f"{who(role)}: {sign.progress}")
+                    records.log(context, job.owner, f"{who(role)}: {sign.progress.replace(f'{launch.folder}/', '')}")
                 if line.strip() and not line.startswith(b"{"):
                     last_words = line.decode(errors="replace").strip()
     session.hear(None, claims_success=host.returncode == 0)

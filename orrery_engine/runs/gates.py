@@ -95,7 +95,8 @@ def advance(run: Run, event: AnyEvent) -> Run:
     signal, why = read(run, event)
     require(run, signal)
     state = TRANSITIONS[run.state, signal]
-    if why is None and state is run.state and signal not in (Signal.IN_SCOPE, Signal.CONSULTED):
+    settles = signal in (Signal.IN_SCOPE, Signal.CONSULTED) or (signal, state) == (Signal.CLAIMED, State.SCOPE)
+    if why is None and state is run.state and not settles:
         why = run.setback
     events = [*run.events, structs.replace(event, round=run.round)]
     stopped_in = run.state if signal is Signal.STOP else run.stopped_in

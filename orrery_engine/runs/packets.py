@@ -25,7 +25,8 @@ def marker(run_id: str, *, review: bool = False) -> str:
 
 def task_name(run: Run, *, review: bool = False) -> str:
     """Codex encrypts the task itself, and takes each name only once."""
-    return f"{'sol' if review else 'run'}_{run.id}_{len(run.events)}"
+    words = [word[:12] for word in re.findall("[a-z0-9]+", run.spec.title.lower())[:4]]
+    return "_".join([*["sol"] * review, *words, run.id, str(len(run.events))])
 
 
 def instructions_for(body: Body) -> str:

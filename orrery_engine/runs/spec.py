@@ -14,7 +14,7 @@ MOST_FILES, MOST_COMMANDS = 2000, 50
 PARTS = ("objective", "files", "interfaces", "constraints", "verification")
 _HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"^(\w+)[ \t]*:[ \t]*[>|]?-?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
-_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.+)")
 _CODE = re.compile(r"(?<!`)(`{1,2})(?!`)(.+?)\1")
 _REMARK = re.compile(r" \(| [-–—] |: ")
@@ -92,7 +92,7 @@ def parse_spec(text: str) -> Request:
             raise SpecError([f"it is not clear which command {item!r} means; give each its own line"])
         commands += spans or [item]
     spec = Spec(prose["objective"], files, prose["interfaces"], prose["constraints"], commands)
-    return checked(keys.get("lane", "").partition("#")[0].strip().lower(), keys.get("reason", ""), spec)
+    return checked(keys.get("lane", "").partition("#")[0].strip(" '\"").lower(), keys.get("reason", ""), spec)
 
 
 def as_markdown(spec: Spec) -> str:
@@ -112,20 +112,25 @@ def _path_fault(path: str) -> str | None:
 
 
 def _sections(body: str) -> dict[str, list[tuple[str, bool]]]:
-    """Each part's lines, and whether they are fenced. Any other heading belongs to the part above it."""
+    """Each part's lines, and whether they are fenced. A section of another name goes with the objective."""
     sections: dict[str, list[tuple[str, bool]]] = {part: [] for part in PARTS}
     current: list[tuple[str, bool]] = []
-    fenced = False
+    others: list[tuple[str, bool]] = []
+    fenced, level = False, 0
     for line in body.split("\n"):
         heading = None if fenced else _HEADING.match(line)
-        name = heading[1].strip(" \t#*:").lower() if heading else ""
-        if (part := name if name in sections else f"{name}s") in sections:
-            current = sections[part]
+        name = heading[2].strip(" \t#*:").lower() if heading else ""
+        if heading and (part := name if name in sections else f"{name}s") in sections:
+            current, level = sections[part], len(heading[1])
+        elif heading and len(heading[1]) <= level:
+            current = others
+            current.append((f"\n### {heading[2]}", False))
         elif line.lstrip().startswith(("```", "~~~")):
             fenced = not fenced
             current.append((line, False))
         else:
             current.append((line, fenced))
+    sections["objective"] += others if any(line.strip() for line, _ in sections["objective"]) else []
     return sections
 
 

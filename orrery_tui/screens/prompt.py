@@ -8,17 +8,21 @@ from textual.content import Content
 from textual.suggester import SuggestFromList
 from textual.widgets import Footer, Input, Static
 
-from orrery_tui.actions import BACK, ENTER
+from orrery_tui.actions import BACK, ENTER, bindings
 from orrery_tui.screens.sheet import Step
+
+
+class _Field(Input):
+    BINDINGS = bindings([ENTER])  # The screen's own would overtake keys that are still on their way here.
 
 
 class Prompt(Step):
     AUTO_FOCUS = "Input"
 
     def __init__(self, title: str, explanation: Content, value: str = "", suggestions: Sequence[str] = ()) -> None:
-        super().__init__((ENTER, BACK))
+        super().__init__([BACK])
         self._title, self._explanation = title, explanation
-        self._field = Input(value, compact=True, max_length=4096, suggester=SuggestFromList(suggestions))
+        self._field = _Field(value, compact=True, max_length=4096, suggester=SuggestFromList(suggestions))
         self._field.cursor_blink = False
 
     def compose(self) -> ComposeResult:
@@ -28,6 +32,6 @@ class Prompt(Step):
             yield Static(self._explanation)
         yield Footer(show_command_palette=False)
 
-    def action_submit(self) -> None:
+    def on_input_submitted(self) -> None:
         if text := self._field.value.strip():
             self.action_answer(text)

@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks import commands, dashboard, server
+from tests.benchmarks import commands, dashboard, guard, runs, server
 from tests.benchmarks.history import build_crowd, build_history
 
 STORE = Path(__file__).parents[2] / ".bench"
@@ -25,7 +25,7 @@ def built(name, build):
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
-    parser.add_argument("only", nargs="*", help="lanes, prove, dashboard, crowd or mcp; default: all")
+    parser.add_argument("only", nargs="*", help="lanes, prove, dashboard, crowd, mcp, guard or runs; default: all")
     parser.add_argument("--history", type=Path, help="a home with a truth.json, in place of the generated history")
     options = parser.parse_args()
 
@@ -45,6 +45,8 @@ def main():
         "dashboard": lambda state: on_screen(history(), state, "1 GB"),
         "crowd": lambda state: on_screen(crowd(), state, "100,000 workers"),
         "mcp": lambda state: server.start(state.parent, state),
+        "guard": lambda state: guard.hook(state.parent, state),
+        "runs": lambda state: runs.runs(state.parent),
     }
     if unknown := set(options.only) - set(suites):
         parser.error(f"no benchmark is named {', '.join(unknown)}")

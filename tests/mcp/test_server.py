@@ -44,11 +44,11 @@ def preferences(client="codex", scope="project"):
 
 
 @asynccontextmanager
-async def chat_in(home, mode="auto"):
+async def chat_in(home, mode="auto", **options):
     server = StdioServerParameters(
         command=str(BIN / "orrery"), args=["mcp"], env=home.context.child_env(), cwd=home.workspace
     )
-    async with Client(server, mode=mode) as client:
+    async with Client(server, mode=mode, **options) as client:
         yield Chat(client)
 
 

@@ -10,6 +10,7 @@ from orrery_engine.runs import confinement, store
 from orrery_engine.runs.receipt import receipt_of
 from tests.rig import Call, ClaudeCode, Codex, Copilot, Delegate, Fail, Gemini, Say, Shell, Write, marker, recall
 from tests.rig.hosts.codex import collaborate, script_call
+from tests.rig.runner import REPOSITORY
 from tests.rig.steps import FollowUp
 from tests.runs.shop import BAD, FIX_FIRST, GOOD, SHIP, SPEC, git, open_shop, spec_file
 from tests.setup.helpers import flags, suggested
@@ -330,3 +331,52 @@ def test_spec_run_with_a_codex_worker_and_a_claude_sol(home):
 def test_spec_run_on_the_other_hosts(home, worker, advisor):
     done = spec_run(home, worker, advisor, {"worker": WORK, "sol": [Say(SHIP)]})
     assert (done.code, json.loads(done.stdout)["state"]) == (0, "accepted"), done.stderr
+
+
+def launching_shop(home):
+    """For commands that go on after they return: the shell that is given them waits for the run's end."""
+    host = Codex(home.path, home.workspace)
+    host.invite(host, "gpt-5.6-terra", "gpt-5.6-sol")
+    assert home.run("install", *flags("codex"), "--yes").returncode == 0
+    spec_file(home)
+
+    def play(command, worker=WORK):
+        env = {"ORRERY_HOME": str(home.context.state), "PYTHONPATH": str(REPOSITORY)}
+        return host.run_command({"gpt-5.6-terra": worker, "gpt-5.6-sol": [Say(SHIP)]}, command, env=env)
+
+    return play
+
+
+def test_a_detached_run_is_followed_with_spec_status(home):
+    wait = f"until {BIN}/orrery runs | grep -q accepted; do sleep 0.3; done"
+    done = launching_shop(home)(["sh", "-c", f"{BIN}/orrery spec run ../spec.md --yes --detach --json; {wait}"])
+    assert json.loads(done.stdout)["state"] == "implement"
+    whole = json.loads(home.run("spec", "status", "--json").stdout)
+    rest = json.loads(home.run("spec", "status", "--json", "--since", whole["nextSince"] - 1).stdout)
+    assert [line[9:] for line in rest["log"]] == ["Accepted"]
+    assert any("Terra: " in line and "total.py" in line for line in whole["log"])
+
+
+def test_spec_run_asks_first_and_stops_where_nobody_can_claim_a_change(home):
+    play = launching_shop(home)
+    asked = play([BIN / "orrery", "spec", "run", "../spec.md"])
+    assert (asked.code, asked.wire, "Add --yes" in asked.stderr) == (1, [], True)
+    worker = [Shell("python3 -c \"open('odd.txt', 'w')\""), *WORK]
+    result = json.loads(play([BIN / "orrery", "spec", "run", "../spec.md", "--yes", "--json"], worker).stdout)
+    assert (result["state"], result["reason"][:21]) == ("stopped", "nobody could claim it")
+
+
+START_IN_THE_DASHBOARD = """
+import os, sys
+from tests.terminal import Terminal
+with Terminal([sys.argv[1]], dict(os.environ), cwd=os.getcwd()) as terminal:
+    terminal.wait_for("No subagent has run")
+    for keys, text in [("2", "No run"), ("n", "Markdown"), ("../spec.md\\r", "own rights"), ("y", "accepted")]:
+        terminal.press(keys)
+        terminal.wait_for(text, 60)
+"""
+
+
+def test_a_run_is_started_from_a_file_in_the_dashboard(home):
+    done = launching_shop(home)([BIN / "python", "-c", START_IN_THE_DASHBOARD, BIN / "orrery-tui"])
+    assert (done.code, [run.state for run in store.latest(home.context, None, 9)]) == (0, ["accepted"]), done.stderr

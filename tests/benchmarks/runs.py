@@ -1,0 +1,83 @@
+"""The engine's own time for a whole run in a large repository, against one `git status`."""
+
+import json
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+
+from orrery_engine.core.pins import ReadOnly
+from tests.benchmarks.measure import BIN, ratio, take_turns
+from tests.benchmarks.server import HELLO
+from tests.runs.parent import Parent
+from tests.runs.shop import SHIP, SPEC, git, open_shop
+
+FILES = 50_000
+
+
+def whole_run(scratch, changed_files, lines):
+    """Through MCP, with a native worker and Sol whose logs are written outside the timed calls."""
+    shutil.rmtree(scratch / "home", ignore_errors=True)
+    home = open_shop(scratch, **{f"src/{n % 50}/{n % 1000}/m{n}.py": f"VALUE = {n}\n" for n in range(FILES)})
+    parent, rounds = Parent(home, ReadOnly.PROMPT_ONLY), iter(range(100))
+    home.run("approvals", "grant", "--check", "true", "--yes")
+    time.sleep(2)  # Git hashes every file that is as young as its index.
+    git(home, "status")
+
+    def status():
+        started = time.perf_counter()
+        git(home, "-c", "core.untrackedCache=false", "status")
+        return time.perf_counter() - started
+
+    with _server(home) as call:
+
+        def run():
+            names = [f"src/7/7/m{7 + 1000 * n}.py" for n in range(changed_files)]
+            text = "".join(f"ROUND_{next_round}_{n} = {n}\n" for next_round in [next(rounds)] for n in range(lines))
+            opened, seconds = call(
+                "open_run", lane="routine", reason="r", spec=SPEC | {"files": names, "verification": ["true"]}
+            )
+            parent.id = opened["runId"]
+            parent.agent("routine", dict.fromkeys(names, text))
+            seconds += sum(call(tool, runId=parent.id)[1] for tool in ("prove_run", "verify_run"))
+            parent.agent("advisor", says=SHIP, shell=lambda: None)
+            seconds += call("review_run", runId=parent.id, kind="final")[1]
+            accepted, last = call("accept_run", runId=parent.id)
+            assert accepted["state"] == "accepted"
+            return seconds + last
+
+        ours, theirs = take_turns(7, run, status)
+    return ratio(
+        f"a run, {changed_files} of {FILES:,} files / git status", ours, theirs, 10 if changed_files < 10 else None
+    )
+
+
+def runs(scratch):
+    yield whole_run(scratch, changed_files=3, lines=100)
+    yield whole_run(scratch, changed_files=50, lines=2500)
+
+
+@contextmanager
+def _server(home):
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen(
+        [BIN / "orrery", "mcp"], env=home.context.child_env(), cwd=home.workspace, text=True, **pipes
+    ) as server:
+
+        def ask(method, **params):
+            print(
+                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+                file=server.stdin,
+                flush=True,
+            )
+            return json.loads(server.stdout.readline())["result"]
+
+        def call(tool, **arguments):
+            started = time.perf_counter()
+            result = ask("tools/call", name=tool, arguments=arguments)
+            assert not result.get("isError"), result
+            return result["structuredContent"], time.perf_counter() - started
+
+        ask("initialize", **HELLO)
+        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin, flush=True)
+        yield call
