@@ -1,5 +1,6 @@
 """`orrery approvals`."""
 
+import posixpath
 from pathlib import Path
 
 import click
@@ -62,7 +63,7 @@ def grant(
         *(rights.usual(context, root) if usual else ()),
         *([Right(Kind.LAUNCH, launch, account=account)] if launch else ()),
         *(rights.to_check(context, command.strip(), prefix=prefix, wide=wide) for command in commands),
-        *(Right(Kind.OWN, path.strip("/")) for path in own),
+        *(Right(Kind.OWN, posixpath.normpath(path)) for path in own),
     ]
     waiting = {each.id: each.right for each in engine.approvals(context, str(root)) if each.granted_at is None}
     if unknown := [name for name in ids if name not in waiting]:

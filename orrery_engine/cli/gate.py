@@ -38,7 +38,8 @@ def gate(commits: str | None, staged: bool, waive: str | None, workspace: Path |
     elif uncovered:
         say(f"✗ No accepted run covers {plural(len(uncovered), 'file')}:", fg="red")
         click.echo("".join(f"  {path}\n" for path in uncovered), nl=False)
-        again = " ".join(filter(None, ("orrery gate", "--staged" * staged, commits)))
+        stays_staged = Path(context.env.get("GIT_INDEX_FILE", "index")).name == "index"  # Not so with `commit -a`.
+        again = " ".join(filter(None, ("orrery gate", "--staged" * (staged and stays_staged), commits)))
         say(f"If these changes are your own, record that: {again} --waive REASON")
     else:
         waived = sum(file.run is None for file in files)

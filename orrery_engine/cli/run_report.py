@@ -12,6 +12,7 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.text import printable_lines, short_count, short_duration
 from orrery_engine.evidence.wording import Tone, routing
+from orrery_engine.jobs.control import running_jobs
 from orrery_engine.runs import store, wording
 from orrery_engine.runs.receipt import agents_of, as_markdown, receipt_of
 from orrery_engine.runs.records import Checked, Run
@@ -51,6 +52,8 @@ def report(context: Context, run_id: str, as_json: bool, **more: object) -> None
         family = {True: "; Sol is from another model family", False: "; Sol is from the same model family", None: ""}
         spent = f"{short_count(receipt.tokens)} tokens, {short_duration(receipt.seconds)}"
         rows.append(("in all", spent + family[receipt.other_family]))
+    if run.is_open and not any(job.owner == run.id for job in running_jobs(context)):
+        rows.append(("idle", f"Unless a chat goes on with it: `orrery runs {run.id} --resume`, or --stop."))
     click.echo()
     previous = ""
     for label, text in (row for row in rows if row[1]):

@@ -1,6 +1,7 @@
 """`orrery spec`."""
 
 import os
+import posixpath
 import signal
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from orrery_engine.cli.options import json_option, print_json, workspace_option
 from orrery_engine.cli.talking import ask, at_a_terminal, say
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.core.text import listed, plural, printable, printable_lines
+from orrery_engine.core.text import listed, printable, printable_lines
 from orrery_engine.jobs import records
 from orrery_engine.runs import store, wording
 from orrery_engine.runs.records import Run, State
@@ -38,8 +39,12 @@ def check(file: Path, as_json: bool) -> None:
     if as_json:
         print_json({"valid": not faults, "faults": faults, "request": request})
     elif request:
-        files, commands = plural(len(request.spec.files), "file"), plural(len(request.spec.verification), "command")
-        say(f"✓ Ready for the {request.lane} lane: {files}, {commands}.", fg="green")
+        say(f"✓ Ready for the {request.lane} lane.", fg="green")
+        for line in (
+            *(f"file  {path}" for path in request.spec.files),
+            *(f"runs  {each}" for each in request.spec.verification),
+        ):
+            say(line)
     else:
         for fault in faults:
             say(f"✗ {fault}", fg="red")
@@ -59,6 +64,7 @@ def verify(file: Path, execute: bool, workspace: Path | None, as_json: bool) -> 
         return
     from orrery_engine.runs.checks import Checker
 
+    _unwind_when_told_to_end()
     checker, results = Checker(context, context.workspace(workspace), Path(os.devnull)), []
     for command in commands:
         with tempfile.NamedTemporaryFile() as output:
@@ -80,20 +86,31 @@ def verify(file: Path, execute: bool, workspace: Path | None, as_json: bool) -> 
 @file_argument
 @click.option("--client", help="Whose profile to use, if this workspace has several.")
 @workspace_option
+@click.option("--claim", "claims", metavar="PATH", multiple=True, help="A file of yours that will change meanwhile.")
 @click.option("--detach", is_flag=True, help="Print the run's id and return. `orrery spec status` follows it.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask. The commands run with your own rights.")
 @json_option
-def run_file(file: Path, client: str | None, workspace: Path | None, detach: bool, yes: bool, as_json: bool) -> None:
+def run_file(
+    file: Path,
+    client: str | None,
+    workspace: Path | None,
+    claims: tuple[str, ...],
+    detach: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
     """Take a specification through every gate, with launched workers. Exits 0 only when it is accepted."""
     from orrery_engine.cli.run_report import report
     from orrery_engine.cli.setup import wanted_by
-    from orrery_engine.runs import driving, opening
+    from orrery_engine.runs import driving, opening, verifying
     from orrery_engine.setup.profile import Asker
 
     context = Context.of_process()
     run = opening.prepare(context, wanted_by(context, workspace, client, None), read_spec(file), launch_all=True)
     confirm_run(context, run, yes=yes)
     run = opening.open_run(context, Asker.PERSON, run)
+    if claims:
+        verifying.claim(context, run.id, [posixpath.normpath(path) for path in claims])
     if not detach:
         see_through(context, run, as_json=as_json)
         return
@@ -120,6 +137,11 @@ def status(run_id: str | None, since: int, workspace: Path | None, as_json: bool
     if not as_json:
         click.echo("".join(f"{line}\n" for line in lines[since:]) + f"--since {len(lines)} shows what follows.\n")
     report(context, found[0].id, as_json, log=lines[since:], nextSince=len(lines))
+
+
+def _unwind_when_told_to_end() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
 
 
 def confirm_run(context: Context, run: Run, *, yes: bool) -> None:
@@ -151,8 +173,7 @@ def see_through(context: Context, run: Run, *, as_json: bool) -> None:
             return True
         return click.confirm("Undo it, then answer y to go on. n stops the run", err=True)
 
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    _unwind_when_told_to_end()
     try:
         run = driving.drive(context, run.id, settle, show_news)
     except (KeyboardInterrupt, click.Abort):

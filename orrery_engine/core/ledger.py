@@ -48,10 +48,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX runs_by_time ON runs (opened)",
         "CREATE INDEX runs_open ON runs (workspace) WHERE ended IS NULL",
         "CREATE TABLE run_workers (host TEXT NOT NULL, id TEXT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (host, id))",
-        # `entry` is git's mode and blob id, or empty for a deletion. A person's waiver has no `run`.
+        # `base` and `entry` are git's mode and blob id, or empty for no file. A person's waiver has no `run`.
         """CREATE TABLE coverage (
-            repository TEXT NOT NULL, path TEXT NOT NULL, entry TEXT NOT NULL, run TEXT, waiver TEXT,
-            at TEXT NOT NULL)""",
+            repository TEXT NOT NULL, path TEXT NOT NULL, base TEXT NOT NULL, entry TEXT NOT NULL,
+            run TEXT, waiver TEXT, at TEXT NOT NULL)""",
         "CREATE INDEX coverage_by_file ON coverage (repository, path, entry)",
     ),
 )

@@ -11,7 +11,7 @@ from orrery_engine.runs.receipt import draw_up
 from orrery_engine.runs.records import Accepted, Authorised, Run, State, digest_of
 from orrery_engine.runs.site import Site
 from orrery_engine.runs.spec import Lane
-from orrery_engine.runs.verifying import notice_edits
+from orrery_engine.runs.verifying import catch_up
 
 
 def accept(context: Context, run_id: str, *, authorise_pr: bool = False) -> Run:
@@ -20,14 +20,15 @@ def accept(context: Context, run_id: str, *, authorise_pr: bool = False) -> Run:
         raise gates.OutOfOrderError(run, "Only Luna's pull request is authorised here.")
     if run.state is not State.ACCEPTED:
         gates.require(run, gates.Signal.ACCEPT)
-        run = notice_edits(context, prove_again(context, run))
+        run = catch_up(context, prove_again(context, run))
         if run.state is not State.ACCEPT:
             raise gates.OutOfOrderError(run, "It is not accepted.")
-        now, repository, contents = context.now(), Site(context, run).git.common_folder(), run.contents
+        now, site, contents = context.now(), Site(context, run), run.contents
+        repository, steps = site.git.common_folder(), site.steps_from_the_commit()
         event = Accepted(
             at=now, digest=digest_of(contents), receipt=msgspec.Raw(msgspec.json.encode(draw_up(run, now)))
         )
-        run = record(context, run, event, lambda ledger: cover(ledger, repository, contents, now, run=run_id))
+        run = record(context, run, event, lambda ledger: cover(ledger, repository, steps, now, run=run_id))
     if authorise_pr and not run.last(Authorised):
         run = record(context, run, Authorised(at=context.now()))
     return run

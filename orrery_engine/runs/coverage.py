@@ -11,16 +11,24 @@ from orrery_engine.core.context import Context, is_git_root
 from orrery_engine.core.database import transaction
 from orrery_engine.core.errors import BadArgumentError, OrreryError
 from orrery_engine.core.ledger import ledger_path, open_ledger
-from orrery_engine.runs.records import Contents
 from orrery_engine.runs.site import is_litter_name
 from orrery_engine.runs.tree.git import Entry, Git, is_gitlink, raw_differences
 from orrery_engine.runs.tree.hashing import hash_files
-from orrery_engine.runs.tree.snapshot import Snapshot, between, compare, take
+from orrery_engine.runs.tree.snapshot import Change, Snapshot, between, compare, take
+
+_BY_CONTENTS = "SELECT run, waiver FROM coverage WHERE (repository, path, entry) = (?1, ?2, ?4) ORDER BY run IS NULL"
+# Sol sees a change from the commit of its time. So over a range, a commit in between must have been covered too.
+_FROM_THE_BASE = """
+    WITH RECURSIVE reached(entry) AS (
+        SELECT ?3 UNION SELECT coverage.entry FROM reached, coverage
+        WHERE (repository, path, base) = (?1, ?2, reached.entry))
+    SELECT run, waiver FROM coverage WHERE (repository, path, entry) = (?1, ?2, ?4) AND base IN reached
+    ORDER BY run IS NULL"""
 
 
 class Covered(Struct, frozen=True):
     path: str
-    entry: Entry
+    change: Change
     run: str | None = None
     waiver: str | None = None
 
@@ -32,14 +40,17 @@ class Covered(Struct, frozen=True):
 def cover(
     ledger: sqlite3.Connection,
     repository: str,
-    contents: Contents,
+    changes: dict[str, Change],
     now: datetime,
     *,
     run: str | None = None,
     waiver: str | None = None,
 ) -> None:
-    rows = [(repository, _key(path), entry or "", run, waiver, now.isoformat()) for path, entry in contents.items()]
-    ledger.executemany("INSERT INTO coverage VALUES (?, ?, ?, ?, ?, ?)", rows)
+    rows = [
+        (repository, _key(path), before or "", after or "", run, waiver, now.isoformat())
+        for path, (before, after) in changes.items()
+    ]
+    ledger.executemany("INSERT INTO coverage VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def gate(context: Context, workspace: Path, *, staged: bool = False, commits: str | None = None) -> list[Covered]:
@@ -48,64 +59,68 @@ def gate(context: Context, workspace: Path, *, staged: bool = False, commits: st
         raise OrreryError(f"{workspace} is not a git repository's root.", "Run it in one.")
     git = Git(context, workspace)
     if staged:
-        # During `git commit -a`, this variable names what is about to be committed.
-        index = str(context.cwd / name) if (name := context.env.get("GIT_INDEX_FILE")) else ""
-        head = git.line("rev-parse", "-q", "--verify", "HEAD") or git.empty_tree()
-        contents = _expanded(
-            git, raw_differences(git("diff-index", "--cached", "-z", "--no-renames", head, index=index))
-        )
+        changes = _staged(context, git, git.line("rev-parse", "-q", "--verify", "HEAD") or git.empty_tree())
+        if merged := git.line("rev-parse", "-q", "--verify", "MERGE_HEAD"):  # What a merge brings in is not new.
+            changes = {path: changes[path] for path in _staged(context, git, merged) if path in changes}
     elif commits is not None:
-        contents = _expanded(git, between(git, *_ends(git, commits)))
+        changes = _expanded(git, between(git, *_ends(git, commits)))
     else:
         now = take(git)
-        changes = compare(git, Snapshot({"": now.heads[""]}), now).items()
-        contents = {path: change.after for path, change in changes if change.before or not is_litter_name(path)}
-    found = _look_up(context, git, contents)
+        changes = compare(git, Snapshot({"": now.heads[""]}), now)
+        changes = {path: change for path, change in changes.items() if change.before or not is_litter_name(path)}
+    found = _look_up(context, git, changes, _FROM_THE_BASE if commits else _BY_CONTENTS)
     return _through_filters(context, git, found) if staged or commits else found
 
 
 def waive(context: Context, workspace: Path, files: list[Covered], reason: str) -> None:
     """Only on a person's word. It covers exactly these contents."""
     context.refuse_launched_worker()
+    changes, repository = {file.path: file.change for file in files}, Git(context, workspace).common_folder()
     with open_ledger(context) as ledger, transaction(ledger):
-        contents = {file.path: file.entry for file in files}
-        cover(ledger, Git(context, workspace).common_folder(), contents, context.now(), waiver=reason)
+        cover(ledger, repository, changes, context.now(), waiver=reason)
 
 
-def _look_up(context: Context, git: Git, contents: Contents) -> list[Covered]:
+def _staged(context: Context, git: Git, commit: str) -> dict[str, Change]:
+    # During `git commit -a`, this variable names what is about to be committed.
+    index = str(context.cwd / name) if (name := context.env.get("GIT_INDEX_FILE")) else ""
+    return _expanded(git, raw_differences(git("diff-index", "--cached", "-z", "--no-renames", commit, index=index)))
+
+
+def _look_up(context: Context, git: Git, changes: dict[str, Change], query: str) -> list[Covered]:
     if not ledger_path(context).exists():
-        return [Covered(path, entry) for path, entry in contents.items()]
-    query = "SELECT run, waiver FROM coverage WHERE (repository, path, entry) = (?, ?, ?) ORDER BY run IS NULL LIMIT 1"
-    repository = git.common_folder()
+        return [Covered(path, change) for path, change in changes.items()]
+    repository, found = git.common_folder(), []
     with open_ledger(context) as ledger:
-        return [
-            Covered(path, entry, *ledger.execute(query, (repository, _key(path), entry or "")).fetchone() or ())
-            for path, entry in contents.items()
-        ]
+        for path, change in changes.items():
+            values = (repository, _key(path), change.before or "", change.after or "")
+            found.append(Covered(path, change, *ledger.execute(query, values).fetchone() or ()))
+    return found
 
 
 def _through_filters(context: Context, git: Git, found: list[Covered]) -> list[Covered]:
     """A receipt names a file as it lies in the tree. A commit holds what a filter such as git-crypt makes of that."""
-    doubtful = {file.path: file.entry for file in found if not file.holds and (git.root / file.path).is_file()}
+    doubtful = {file.path: file.change.after for file in found if not file.holds and (git.root / file.path).is_file()}
     if not doubtful or not any(key.startswith("filter.") and ".lfs." not in key for key in git.config):
         return found
-    filtered = hash_files(Git(context, git.root, run_filters=True), doubtful)
-    same = {path: entry for path, entry in doubtful.items() if filtered[path] == entry}
-    plain = {file.path: file for file in _look_up(context, git, hash_files(git, same))}
-    return [structs.replace(plain[file.path], entry=file.entry) if file.path in plain else file for file in found]
+    plain, filtered = (hash_files(Git(context, git.root, run_filters=run), doubtful) for run in (False, True))
+    converted = {
+        path: Change(None, plain[path]) for path in doubtful if plain[path] != filtered[path] == doubtful[path]
+    }
+    covered = {file.path: file for file in _look_up(context, git, converted, _BY_CONTENTS)}
+    return [structs.replace(covered.get(file.path, file), change=file.change) for file in found]
 
 
-def _expanded(git: Git, differences: dict[str, tuple[Entry, Entry]]) -> Contents:
+def _expanded(git: Git, differences: dict[str, tuple[Entry, Entry]]) -> dict[str, Change]:
     """A submodule stands for its files."""
-    contents: Contents = {}
+    changes: dict[str, Change] = {}
     for path, (before, after) in differences.items():
         if is_gitlink(after) and is_git_root(git.root / path):
             old, new = (entry.split()[1] if entry and is_gitlink(entry) else None for entry in (before, after))
             inner = git.below(path)
-            contents |= {f"{path}/{name}": entry for name, entry in _expanded(inner, between(inner, old, new)).items()}
+            changes |= {f"{path}/{name}": each for name, each in _expanded(inner, between(inner, old, new)).items()}
         else:
-            contents[path] = after
-    return contents
+            changes[path] = Change(before, after)
+    return changes
 
 
 def _ends(git: Git, commits: str) -> tuple[str | None, str]:

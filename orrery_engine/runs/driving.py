@@ -43,8 +43,8 @@ def drive(context: Context, run_id: str, settle: Claimer, tick: Callable[[], Non
         run = store.load(context, run_id)
         if run.is_open and job and job.state is JobState.CANCELLED:
             return progress.stop(context, run_id, f"{job.title}: cancelled")
-        if run.state is State.SCOPE and verifying.claimable(run):
-            if not settle(run):
+        if verifying.claimable(run) and before.state is not State.IMPLEMENT:
+            if not settle(run) and run.state is State.SCOPE:
                 return progress.stop(context, run_id, f"nobody could claim it: {run.setback}")
         elif _place(run) != _place(before):
             tries = 0
@@ -59,10 +59,10 @@ def drive(context: Context, run_id: str, settle: Claimer, tick: Callable[[], Non
 
 
 def resumable(context: Context, run_id: str) -> Run:
+    if any(job.state is JobState.RUNNING for job in control.jobs_of(context, run_id)):
+        raise OrreryError(f"{run_id} is still at work.", f"`orrery spec status {run_id}` follows it.")
     run = progress.due(context, run_id)
     gates.require(run, gates.Signal.STOP)
-    if any(job.state is JobState.RUNNING for job in control.jobs_of(context, run_id)):
-        raise OrreryError(f"{run_id} is being taken to its end already.", f"`orrery spec status {run_id}` follows it.")
     return run
 
 

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from msgspec import structs
@@ -19,8 +19,8 @@ from orrery_engine.evidence.launches import Launched, launches_for
 from orrery_engine.evidence.proof import Proof, Reason, Status
 from orrery_engine.hosts import HOSTS
 from orrery_engine.runs import store
-from orrery_engine.runs.packets import marker
-from orrery_engine.runs.records import Proved, Reviewed, Run, Seat
+from orrery_engine.runs.packets import marker, tag
+from orrery_engine.runs.records import Checked, Proved, Reviewed, ReviewKind, Run, Seat
 from orrery_engine.runs.territory import Territory
 
 LOG_LAG_SECONDS = (0.1, 0.3, 0.8)  # Hosts write a worker's last rows after they have told its parent.
@@ -55,6 +55,7 @@ class Finder:
         self._host = HOSTS[seat.client]
         self._inquiry = Inquiry(context, self._host)
         self._examiner = Examiner(context)
+        self._workers: list[Observation] | None = None
 
     def implementers(self, named: str | None) -> list[Proof]:
         """Naming one settles a doubt. It never hides another that also worked on the run."""
@@ -72,23 +73,25 @@ class Finder:
         proofs += [self.native(agent) for agent in known]
         if not any(proof.observed and (proof.observed.updated or run.opened) >= run.since for proof in proofs):
             untagged = [w for w in recent if w.id not in known and body_of(w.role) in (Body.TERRA, Body.ASTRA)]
-            proofs += self._only_one([w for w in untagged if (w.started or run.since) >= run.since], review=False)
+            proofs += self._only_one([w for w in untagged if (w.started or run.since) >= run.since])
         # One that a worker handed work to is part of that worker's proof.
         below = {agent.id for proof in proofs for agent in proof.handed_to}
         return sorted((proof for proof in proofs if proof.id not in below), key=self._last_active)
 
-    def advisors(self, named: str | None, since: datetime, occasion: str) -> list[Proof]:
-        """Every one that has not been heard yet, oldest first, so that no verdict can be passed over."""
+    def advisors(self, kind: ReviewKind, named: str | None) -> list[Proof]:
+        """All that were given this packet and have not been heard, oldest first, so that none can be passed over."""
         heard = {review.proof.id for review in self._run.each(Reviewed)}
         if named in heard:
             raise OrreryError(f"The advisor {named} was used already.", "Every review needs a fresh one.")
+        checked = self._run.last(Checked)
+        since, occasion = (checked.at, "the checks") if kind == "final" and checked else (self._run.opened, "it opened")
         recent = [worker for worker in self._recent(since) if worker.id not in heard]
-        chosen = {self._named(named, recent, occasion)} if named else set()
-        sols = [worker for worker in recent if body_of(worker.role) is Body.SOL]
-        chosen |= {worker.id for worker in sols if self._is_tagged(worker, self._run.id, review=True)}
-        chosen |= {worker.id for worker in recent if self._host.was_told(worker, marker(self._run.id, review=True))}
-        proofs = [self.native(agent, review=True) for agent in chosen] or self._only_one(sols, review=True)
-        return sorted(proofs, key=self._last_active)
+        asked = [worker.id for worker in recent if self._is_tagged(worker, self._run, kind)]
+        if named and self._named(named, recent, occasion) not in asked:
+            raise OrreryError(
+                f"{named} was not given this review's packet.", "Call review_run without workerId for it."
+            )
+        return sorted((self.native(agent, review=True) for agent in asked), key=self._last_active)
 
     def observed(self, agent_id: str) -> Observation | None:
         return family.worker if (family := self._inquiry.family(agent_id)) else None
@@ -107,36 +110,35 @@ class Finder:
 
     def _recent(self, since: datetime) -> list[Observation]:
         """Native workers that no other run has used."""
-        workers = self._inquiry.workers_since(since) if self._seat.role else []
+        if self._workers is None:
+            self._workers = self._inquiry.workers_since(self._run.opened) if self._seat.role else []
+        workers = [w for w in self._workers if w.started and w.started > since - timedelta(milliseconds=1)]
         return [w for w in workers if store.run_served_by(self._context, w.host, w.id) in (None, self._run.id)]
 
     def _served(self, worker: Observation, territory: Territory) -> bool:
-        if self._host.was_told(worker, marker(self._run.id)):
-            return True
-        implements = body_of(worker.role) is not None or worker.writes or worker.unconfined_commands
-        if implements and self._run.id in (worker.title or "") and not (worker.title or "").startswith("sol_"):
+        if self._is_tagged(worker, self._run):
             return True
         own = (path for path in written_by([worker], self._run.folder) if not path.startswith("/"))
-        return any(path in territory for path in own) and not self._serves_another(worker, review=False)
+        return any(path in territory for path in own) and not self._serves_another(worker)
 
-    def _is_tagged(self, worker: Observation, run_id: str, *, review: bool) -> bool:
-        return run_id in (worker.title or "") or self._host.was_told(worker, marker(run_id, review=review))
+    def _is_tagged(self, worker: Observation, run: Run, kind: ReviewKind | None = None) -> bool:
+        return tag(run, kind) in (worker.title or "") or self._host.was_told(worker, marker(run, kind))
 
-    def _serves_another(self, worker: Observation, *, review: bool) -> bool:
+    def _serves_another(self, worker: Observation) -> bool:
         others = store.open_at_or_after(self._context, self._run.workspace, self._run.opened)
-        return any(self._is_tagged(worker, other.id, review=review) for other in others if other.id != self._run.id)
+        return any(self._is_tagged(worker, other) for other in others if other.id != self._run.id)
 
     def _is_here(self, worker: Observation) -> bool:
         folder = Path(os.path.realpath((worker.workspace or "/").replace("\0", "")))
         return folder.is_relative_to(self._run.folder)
 
-    def _only_one(self, workers: list[Observation], *, review: bool) -> list[Proof]:
+    def _only_one(self, workers: list[Observation]) -> list[Proof]:
         """For a parent that left the run's id out."""
-        fitting = [w for w in workers if self._is_here(w) and not self._serves_another(w, review=review)]
+        fitting = [w for w in workers if self._is_here(w) and not self._serves_another(w)]
         if len(fitting) > 1:
             ids = ", ".join(worker.id for worker in fitting[:5])
             raise OrreryError(f"unobservable: {len(fitting)} agents could be meant: {ids}.", "Pass one as workerId.")
-        return [self.native(worker.id, review=review) for worker in fitting]
+        return [self.native(worker.id) for worker in fitting]
 
     def _named(self, name: str, recent: list[Observation], occasion: str) -> str:
         """By its id, or by the task name that Codex gives its parent."""

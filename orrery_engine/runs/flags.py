@@ -19,6 +19,8 @@ _DEFINES_CHECKS = re.compile(
     r"|conftest\.py|noxfile\.py|\.?ruff\.toml|\.coveragerc|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?|\.mocharc\.\w+"
     r"|(?:jest|vitest|vite|playwright|eslint)\.config\.\w+|tsconfig\.json|[^/]*\.mk)$|^\.github/workflows/|^\.ci/"
 )
+_CLUES = ("est", "kip", "xfail", "it(", "it.", "describe", "suite.", "context.", "gnore", "Disabled", "Failure")
+_NOT_SHOWN = re.compile(r"^Binary files .* and b/(.*) differ$", re.MULTILINE)
 MOST_FLAGS = 50
 
 
@@ -32,7 +34,7 @@ def flags_in(diff: str, contents: Contents, commands: list[str]) -> list[str]:
             in_head = line[0] == "d"
         elif in_head:
             path = line[6:].rstrip("\t") if line.startswith(("--- a/", "+++ b/")) else path
-        elif line.startswith(("+", "-")):
+        elif line.startswith(("+", "-")) and any(map(line.__contains__, _CLUES)):
             line = line[:1000]
             skips[path] += bool(_SKIP.search(line)) * (1 if line[0] == "+" else -1)
             if test := _TEST.search(line):
@@ -41,8 +43,11 @@ def flags_in(diff: str, contents: Contents, commands: list[str]) -> list[str]:
     flags += [f"{path} deletes {listed(gone)}" for path, names in removed.items() if (gone := names - added)]
     scripts = {posixpath.normpath(word) for command in commands for word in command.split() if word.endswith(".sh")}
     scripts |= {posixpath.normpath(command.split()[0]) for command in commands}
+    flags += [f"{path} is binary, so the diff does not show it" for path in _NOT_SHOWN.findall(diff)]
     for path, entry in contents.items():
-        if entry is None and _TEST_FILE.search(path) and path not in removed:
+        if posixpath.basename(path) == ".gitignore":
+            flags.append(f"{path} is changed, and what it hides is not in the diff")
+        elif entry is None and _TEST_FILE.search(path) and path not in removed:
             flags.append(f"{path}, a test file, is deleted")
         elif _DEFINES_CHECKS.search(path) or path in scripts:
             flags.append(f"{path}, which defines the checks, is changed")

@@ -20,6 +20,7 @@ _ROUTING = ("role", "model", "served", "effort")
 class Signal(Enum):
     PLACED = auto()
     PROVEN = auto()
+    REWORKED = auto()
     UNFINISHED = auto()
     IN_SCOPE = auto()
     UNCLAIMED = auto()
@@ -50,6 +51,7 @@ TRANSITIONS: dict[tuple[State, Signal], State] = {
     (State.IMPLEMENT, Signal.PROVEN): State.SCOPE,
     (State.IMPLEMENT, Signal.FAILURE_CLAIMED): State.CHECKS,
     **{(state, Signal.PROVEN): state for state in _AFTER_PROOF},
+    **{(state, Signal.REWORKED): State.SCOPE for state in _AFTER_PROOF},
     **{(state, Signal.UNFINISHED): State.IMPLEMENT for state in _OPEN},
     **{(state, Signal.IN_SCOPE): State.CHECKS for state in (State.SCOPE, State.CHECKS)},
     **{(state, Signal.UNCLAIMED): State.SCOPE for state in (State.SCOPE, State.CHECKS)},
@@ -58,7 +60,7 @@ TRANSITIONS: dict[tuple[State, Signal], State] = {
     (State.CHECKS, Signal.LUNA_PASSED): State.ACCEPT,
     (State.CHECKS, Signal.CHECKS_FAILED): State.IMPLEMENT,
     (State.REVIEW, Signal.SHIP): State.ACCEPT,
-    (State.REVIEW, Signal.FIX_FIRST): State.IMPLEMENT,
+    **{(state, Signal.FIX_FIRST): State.IMPLEMENT for state in (State.REVIEW, State.ACCEPT)},
     **{(state, Signal.EDITED): State.CHECKS for state in (State.CHECKS, State.REVIEW, State.ACCEPT)},
     (State.ACCEPT, Signal.CORRECTED): State.IMPLEMENT,
     (State.ACCEPT, Signal.ACCEPT): State.ACCEPTED,
@@ -169,14 +171,21 @@ def _proof(run: Run, event: on.Proved) -> Reading:
         other = proof.observed
         if other and other.ending == "open" and (other.updated or run.opened) > (latest.observed.started or run.opened):
             return Reading(Signal.UNFINISHED, f"another worker, {proof.id}, has not ended")
+    if run.state in (State.CHECKS, State.REVIEW, State.ACCEPT) and _doings(event) != _doings(run.last(on.Proved)):
+        return Reading(Signal.REWORKED, "the worker has done more since its scope was checked")
     return Reading(Signal.PROVEN)
+
+
+def _doings(proved: on.Proved | None) -> list[object]:
+    agents = (agent for proof in (proved.proofs if proved else ()) for agent in (proof.observed, *proof.handed_to))
+    return [(agent.id, agent.tool_calls, agent.writes) for agent in agents if agent]
 
 
 def _scope(event: on.Scoped) -> Reading:
     if event.strays:
         return Reading(Signal.OUT_OF_SCOPE, f"out of scope: the worker wrote {listed(event.strays)}")
     if not event.contents:
-        return Reading(Signal.OUT_OF_SCOPE, "the diff is empty: none of the run's files changed")
+        return Reading(Signal.OUT_OF_SCOPE, "the diff is empty: none of the run's files changed since it opened")
     if not event.worker_could_write:
         return Reading(Signal.OUT_OF_SCOPE, "the worker wrote nothing, so the changes are someone else's")
     if event.unclaimed:
@@ -201,8 +210,9 @@ def _checks(run: Run, event: on.Checked) -> Reading:
 
 
 def _review(run: Run, event: on.Reviewed) -> Reading:
-    require_review(run, event.kind)
     proof, verdict = event.proof, verdict_of(run, event)
+    if verdict not in (Verdict.FIX_FIRST, Verdict.RETHINK):  # An objection is heard even out of turn.
+        require_review(run, event.kind)
     if event.kind == "final":
         _require_same_contents(run, event.digest)
     if any(earlier.proof.id == proof.id for earlier in run.each(on.Reviewed)):

@@ -54,7 +54,7 @@ def implement(context: Context, job: Job) -> None:
         resume=next((each for each in reversed(earlier) if (seen := finder.observed(each)) and seen.turns), None),
     )
     _, failure = run_host(
-        context, job, seat.client, wanted, worker_packet(run), role=ROLE_OF[run.body], title=run.spec.title
+        context, job, seat.client, wanted, worker_packet(context, run), role=ROLE_OF[run.body], title=run.spec.title
     )
     run = prove_again(context, store.load(context, run.id))
     if failure and run.state is State.IMPLEMENT:

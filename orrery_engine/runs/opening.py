@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import structs
@@ -15,11 +16,12 @@ from orrery_engine.jobs import records
 from orrery_engine.jobs.launching import program_of
 from orrery_engine.runs import rights, store
 from orrery_engine.runs.records import Run, Seat
-from orrery_engine.runs.spec import Lane, Request
+from orrery_engine.runs.site import is_litter_name
+from orrery_engine.runs.spec import Lane, Request, Spec
 from orrery_engine.runs.territory import Territory
 from orrery_engine.runs.tree.contents import copy_files
 from orrery_engine.runs.tree.git import Git
-from orrery_engine.runs.tree.snapshot import take
+from orrery_engine.runs.tree.snapshot import Snapshot, take
 from orrery_engine.setup import approvals
 from orrery_engine.setup import store as setups
 from orrery_engine.setup.installing import pins_of, role_paths
@@ -28,6 +30,8 @@ from orrery_engine.setup.profile import Asker, Profile
 from orrery_engine.setup.shadows import shadows
 from orrery_engine.setup.store import Install, Wanted
 from orrery_engine.setup.surface import require_approved
+
+MOST_BYTES_KEPT, MOST_FILES_KEPT = 50_000_000, 500
 
 
 def prepare(context: Context, wanted: Wanted, request: Request, *, launch_all: bool = False) -> Run:
@@ -57,7 +61,7 @@ def prepare(context: Context, wanted: Wanted, request: Request, *, launch_all: b
         workspace=str(workspace),
         lane=request.lane,
         reason=request.reason,
-        spec=request.spec,
+        spec=_with_link_targets(workspace, request.spec),
         worker=worker,
         advisor=seats["advisor"],
         minimum_readonly=profile.minimum_readonly,
@@ -76,11 +80,16 @@ def open_run(context: Context, asker: Asker, run: Run) -> Run:
     run = structs.replace(run, opened=context.now(), since=context.now())  # A person may have taken time to confirm.
     folder = context.private_folder("runs", run.id)
     try:
-        snapshot = take(Git(context, workspace), named=territory.named)
+        git = Git(context, workspace)
+        snapshot = take(git, named=territory.named)
         snapshot.save(folder / "opening.json")
-        edited = [path for path, loose in snapshot.loose.items() if loose.present not in (None, loose.committed)]
+        folders = [root or "." for root in territory.roots if (workspace / root).is_dir()]
+        ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--", *folders)
+        (folder / "ignored").write_bytes(git(*ignored) if folders else b"")
         if run.lane is not Lane.LUNA:
-            copy_files(workspace, filter(territory.__contains__, edited), folder / "before")
+            copy_files(workspace, _worth_keeping(workspace, snapshot, territory), folder / "before")
+        elif snapshot.heads[""] == git.empty_tree():
+            raise OrreryError("Luna's worktree needs a commit to start from.", "Make the first commit.")
         store.add(context, run)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
@@ -89,6 +98,27 @@ def open_run(context: Context, asker: Asker, run: Run) -> Run:
     if asker is Asker.MODEL:
         approvals.request(context, run.workspace, rights.for_run(context, run))
     return run
+
+
+def _worth_keeping(workspace: Path, snapshot: Snapshot, territory: Territory) -> Iterator[str]:
+    """The run's own files that git cannot give back exactly, and as much of the user's other work as is cheap."""
+    room = MOST_BYTES_KEPT
+    for path, loose in snapshot.loose.items():
+        if loose.present and path in territory:
+            yield path
+        elif loose.present not in (None, loose.committed) and room > 0 and not is_litter_name(path):
+            size = max((workspace / path).lstat().st_size, MOST_BYTES_KEPT // MOST_FILES_KEPT)
+            if size <= MOST_BYTES_KEPT // 10:
+                room -= size
+                yield path
+
+
+def _with_link_targets(workspace: Path, spec: Spec) -> Spec:
+    """To edit a link such as CLAUDE.md is to change the file behind it."""
+    targets = (Path(os.path.realpath(workspace / entry)) for entry in spec.files if "*" not in entry)
+    inside = [str(target.relative_to(workspace)) for target in targets if workspace in target.parents]
+    files = dict.fromkeys([*spec.files, *(path for path in inside if ".git" not in path.lower().split("/"))])
+    return structs.replace(spec, files=list(files))
 
 
 def _require_repository(workspace: Path) -> None:

@@ -10,9 +10,12 @@ from orrery_engine.core.ledger import stored
 from orrery_engine.jobs import control, records
 from orrery_engine.jobs.records import Job
 from orrery_engine.runs import store
+from orrery_engine.runs.finding import written_by
 from orrery_engine.runs.records import AnyEvent, Run, State, Stopped
 from orrery_engine.runs.site import Site
+from orrery_engine.runs.tree.snapshot import compare
 from orrery_engine.runs.wording import story_of
+from orrery_engine.setup import approvals
 from orrery_engine.setup.surface import require_approved
 
 LIMITS = {  # Variable: default.
@@ -44,14 +47,32 @@ def record(
 ) -> Run:
     before, after = store.apply(context, run.id, event, also)
     records.log(context, run.id, story_of(after, after.events[-1]))
+    if before.is_open and not after.is_open:
+        _withdraw_requests(context, after)
     if after.state is State.STOPPED and before.is_open:
         control.cancel_all(context, run.id)
         if not isinstance(event, Stopped):
             records.log(context, run.id, f"Stopped: {after.setback}")
         with suppress(OrreryError, OSError):  # Stopping always works. Without this file, reverting is refused.
             site = Site(context, after)
-            (site.folder / "left.json").write_text(stored(site.own_changes()), encoding="utf-8")
+            changes = compare(site.git, site.baseline, site.look(remember=False))
+            strays = (written_by(after.workers, after.folder) & changes.keys()) - after.claimed
+            left = site.own_changes() | {path: changes[path] for path in strays}
+            (site.folder / "left.json").write_text(stored(left), encoding="utf-8")
     return after
+
+
+def _withdraw_requests(context: Context, ended: Run) -> None:
+    waiting = [each for each in approvals.approvals(context, ended.workspace) if each.granted_at is None]
+    if asked := [each for each in waiting if asks_for(ended, each.right)]:
+        others = [run for run in store.latest(context, ended.workspace, 0) if run.is_open]
+        approvals.revoke(context, [each.id for each in asked if not any(asks_for(run, each.right) for run in others)])
+
+
+def asks_for(run: Run, right: approvals.Right) -> bool:
+    return right.kind is approvals.Kind.LAUNCH or (
+        right.kind is approvals.Kind.CHECK and right.subject in run.spec.verification
+    )
 
 
 def stop(context: Context, run_id: str, reason: str) -> Run:

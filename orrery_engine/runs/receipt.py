@@ -83,12 +83,13 @@ def agents_of(run: Run) -> list[Agent]:
 def notes_on(run: Run) -> list[str]:
     """What a reader of the change should know."""
     scoped = run.last(on.Scoped)
-    by_products = run.by_products.union(scoped.by_products if scoped else ()) - run.contents.keys()
+    by_products = run.by_products - run.contents.keys()
     named = {
         "Written, but not in the diff": scoped.unseen_writes if scoped else [],
         "Edited after a check, and checked again": {path for edit in run.each(on.Edited) for path in edit.paths},
         "Rewritten while the checks ran": {path for checked in run.each(on.Checked) for path in checked.rewritten},
         "Claimed by a person, and not covered": run.claimed,
+        "Changed by other runs meanwhile": scoped.of_other_runs if scoped else [],
         "By-products, not covered": by_products,
     }
     return [
@@ -125,7 +126,7 @@ def draw_up(run: Run, now: datetime) -> Receipt:
 def as_markdown(receipt: Receipt) -> str:
     """For a pull request. Every text from outside is in a code span, where it stays text."""
     review = {True: "from another model family", False: "from the same model family", None: ""}[receipt.other_family]
-    verdict = f"Sol, {review}, says **{receipt.verdict}**." if receipt.verdict else "The parent reviewed it."
+    verdict = f"Sol, {review}, says **{receipt.verdict}**." if receipt.verdict else "No Sol reviews Luna's work."
     agents = [
         (
             f"{agent.body.title()}, {agent.task}, round {agent.round}",

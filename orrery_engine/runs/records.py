@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from orrery_engine.core.bodies import Body
+from orrery_engine.core.observation import Observation
 from orrery_engine.core.pins import Pin, ReadOnly
 from orrery_engine.evidence.proof import Proof, Verdict
 from orrery_engine.runs.spec import Lane, Spec
@@ -72,6 +73,7 @@ class Scoped(Event, frozen=True, kw_only=True):
     by_products: list[str] = []
     unseen_writes: list[str] = []  # Logged, but ignored by git or outside the workspace.
     flags: list[str] = []  # What may make the checks mean less.
+    of_other_runs: list[str] = []
     worker_could_write: bool = True
 
 
@@ -189,7 +191,13 @@ class Run(Record, frozen=True, kw_only=True):
 
     @property
     def by_products(self) -> set[str]:
-        return {path for checked in self.each(Checked) for path in checked.by_products}
+        return {path for event in self.events if isinstance(event, Checked | Scoped) for path in event.by_products}
+
+    @property
+    def workers(self) -> list[Observation]:
+        """With every agent that they handed work to."""
+        proofs = proved.proofs if (proved := self.last(Proved)) else []
+        return [agent for proof in proofs for agent in (proof.observed, *proof.handed_to) if agent]
 
 
 def digest_of(contents: Contents) -> str:
@@ -197,8 +205,8 @@ def digest_of(contents: Contents) -> str:
 
 
 def verdict_of(run: Run, review: Reviewed) -> Verdict | None:
-    """None unless the review counts."""
-    isolated = review.isolation.strength >= run.minimum_readonly.strength
+    """None unless the review counts. Only `ship` needs the isolation."""
+    isolated = review.isolation.strength >= run.minimum_readonly.strength or review.proof.verdict is not Verdict.SHIP
     return review.proof.verdict if review.proof.status == "proven" and isolated and not review.changed else None
 
 

@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from orrery_engine.core.context import Context
@@ -15,12 +14,12 @@ from orrery_engine.runs.records import Reverted, Run, State
 from orrery_engine.runs.site import Site
 from orrery_engine.runs.tree import contents
 from orrery_engine.runs.tree.git import Git, is_gitlink
-from orrery_engine.runs.tree.snapshot import Change
+from orrery_engine.runs.tree.snapshot import Change, compare
 
 
 class Reversal(Struct, frozen=True):
     changes: dict[str, Change]  # As the run left them.
-    refused: list[str]  # Edited since it stopped.
+    refused: list[str]  # Edited since it stopped, or too large for a copy to have been kept.
 
 
 def plan_revert(context: Context, run_id: str) -> Reversal:
@@ -28,12 +27,16 @@ def plan_revert(context: Context, run_id: str) -> Reversal:
     site = Site(context, run)
     if run.state is not State.STOPPED:
         raise OrreryError(f"Only a stopped run can be reverted, and {run.id} is not one.", "Stop it first, or use git.")
-    if not (site.folder / "left.json").exists():
+    if (left := site.left()) is None:
         raise OrreryError(f"What {run.id} left could not be recorded when it stopped.", "Put its files back with git.")
-    left = msgspec.json.decode((site.folder / "left.json").read_bytes(), type=dict[str, Change])
-    present = site.own_changes()
-    same = {path: change for path, change in left.items() if present.get(path) == change}
-    changes = {path: change for path, change in same.items() if not any(map(is_gitlink, change))}
+    present = compare(site.git, site.baseline, site.look(remember=False))
+
+    def can_go_back(path: str, change: Change) -> bool:
+        loose = site.baseline.loose.get(path)
+        is_known = loose is None or change.before in (None, loose.committed) or os.path.lexists(site.kept / path)
+        return is_known and present.get(path) == change and not any(map(is_gitlink, change))
+
+    changes = {path: change for path, change in left.items() if can_go_back(path, change)}
     return Reversal(changes, [path for path in left if path in present and path not in changes])
 
 

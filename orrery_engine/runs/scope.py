@@ -3,16 +3,16 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.core.text import printable
+from orrery_engine.core.text import listed, printable
 from orrery_engine.evidence.survey import is_utf8
 from orrery_engine.runs import store
 from orrery_engine.runs.finding import written_by
 from orrery_engine.runs.flags import flags_in
-from orrery_engine.runs.records import Proved, Scoped
+from orrery_engine.runs.records import Checked, Edited, Scoped
 from orrery_engine.runs.site import Site, diff_file
 from orrery_engine.runs.spec import Lane
 from orrery_engine.runs.tree import contents
@@ -22,59 +22,89 @@ from orrery_engine.runs.tree.snapshot import Change, Snapshot, compare
 MOST_UNSEEN_WRITES = 50
 
 
-def examine_scope(site: Site, now: Snapshot) -> Scoped:
+def examine_scope(site: Site, now: Snapshot, made_by_checks: Collection[str] = ()) -> Scoped:
     run, changes = site.run, compare(site.git, site.baseline, now)
     if odd := next((path for path in changes if not is_utf8(path)), None):
         raise OrreryError(f"The name of {printable(odd)} is not valid UTF-8.", "Rename or remove it.")
-    proofs = proved.proofs if (proved := run.last(Proved)) else []
-    agents = [agent for proof in proofs for agent in (proof.observed, *proof.handed_to) if agent]
-    written, is_excused, from_checks = written_by(agents, run.folder), excuses(site), run.by_products
+    written, is_excused = written_by(run.workers, run.folder), excuses(site)
+    from_checks, claimed = run.by_products.union(made_by_checks), run.claimed
     own: dict[str, Change] = {}
-    strays, unclaimed, by_products = [], [], []
+    strays, unclaimed, by_products, of_other_runs = [], [], [], []
     for path, change in changes.items():
-        left_behind = path in from_checks or site.is_litter(path, change)
-        if left_behind and path not in written:
+        if path in claimed:
+            continue
+        if (path in from_checks or site.is_litter(path, change)) and path not in written:
             by_products.append(path)
         elif path in site.territory:
             own[path] = change
         elif path in written:
             strays.append(path)
-        elif not is_excused(path, change):
+        elif is_excused(path, change):
+            of_other_runs.append(path)
+        else:
             unclaimed.append(path)
     present = {path: change.after for path, change in own.items()}
+    later = [path for path in own if _is_newer_than_the_work(site, path)]
+    flags = flags_in(_save_diffs(site, own), present, run.spec.verification)
+    noted = {path for event in run.each(Edited) for path in event.paths}.union(
+        *(e.rewritten for e in run.each(Checked))
+    )
+    if unnoted := set(later) - noted:
+        flags.append(f"changed after the worker had ended: {listed(unnoted)}")
+    ran_commands = any(agent.unconfined_commands for agent in run.workers)
     return Scoped(
         at=site.context.now(),
         contents=present,
         strays=strays,
         unclaimed=unclaimed,
         by_products=by_products,
+        of_other_runs=of_other_runs if run.lane is not Lane.LUNA else [],
         unseen_writes=_unseen(site, now, written - changes.keys()),
-        flags=flags_in(_save_diffs(site, own), present, run.spec.verification),
-        worker_could_write=any(agent.writes or agent.unconfined_commands for agent in agents),
+        flags=flags,
+        worker_could_write=bool(written & own.keys()) or (ran_commands and not set(own) <= set(later) - noted),
     )
 
 
+def maybe_from_checks(site: Site, scoped: Scoped, now: Snapshot) -> list[str]:
+    """Unexplained untracked files that appeared while the worker ran commands, if nothing else is wrong."""
+    asked = {path for earlier in site.run.each(Scoped) for path in earlier.unclaimed}
+    if scoped.strays or not scoped.contents or not any(agent.unconfined_commands for agent in site.run.workers):
+        return []
+    untracked = (path for path in scoped.unclaimed if path in now.loose and now.loose[path].committed is None)
+    return [path for path in untracked if path not in asked and not _is_newer_than_the_work(site, path)]
+
+
 def excuses(site: Site) -> Callable[[str, Change], bool]:
-    """Tells the outside changes that a person has claimed, or that belong to a run that was open meanwhile."""
+    """Tells the outside changes that a person has claimed, or that are the work of a run that was open meanwhile."""
     run, claimed = site.run, site.run.claimed
     if run.lane is Lane.LUNA:  # The app may carry the user's uncommitted edits into the worktree.
         carried = {path: loose.present for path, loose in site.opening.loose.items()}
         return lambda path, change: path in claimed or carried.get(path, "") == change.after
-    others = []
-    for other in store.open_at_or_after(site.context, run.workspace, run.opened):
-        if other.id != run.id and other.lane is not Lane.LUNA:
-            theirs = Site(site.context, other)
-            # What changed before the other run opened is not its work.
-            earlier = compare(site.git, site.opening, theirs.opening) if other.opened > run.opened else {}
-            others.append((theirs.territory, other.by_products, earlier))
+    others = [
+        _excuses_of(site, Site(site.context, other))
+        for other in store.open_at_or_after(site.context, run.workspace, run.opened)
+        if other.id != run.id and other.lane is not Lane.LUNA
+    ]
+    return lambda path, change: path in claimed or any(is_theirs(path, change) for is_theirs in others)
 
-    def is_excused(path: str, _: Change) -> bool:
-        return path in claimed or any(
-            path in left_behind or (path in territory and path not in earlier)
-            for territory, left_behind, earlier in others
-        )
 
-    return is_excused
+def _excuses_of(site: Site, other: Site) -> Callable[[str, Change], bool]:
+    # What changed before the other run opened is not its work, nor is what changed after it ended.
+    earlier = compare(site.git, site.opening, other.opening) if other.run.opened > site.run.opened else {}
+    left = other.left() or {path: Change(entry, entry) for path, entry in other.run.contents.items()}
+    by_products = other.run.by_products
+
+    def is_theirs(path: str, change: Change) -> bool:
+        owned = path in other.territory if other.run.is_open else change.after in left.get(path, ())
+        return path in by_products or (owned and path not in earlier)
+
+    return is_theirs
+
+
+def _is_newer_than_the_work(site: Site, path: str) -> bool:
+    ended = max((agent.updated.timestamp() for agent in site.run.workers if agent.updated), default=0.0)
+    file = site.git.root / path
+    return os.path.lexists(file) and file.lstat().st_mtime > ended + 0.001
 
 
 def _unseen(site: Site, now: Snapshot, written: set[str]) -> list[str]:

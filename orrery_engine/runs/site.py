@@ -4,11 +4,13 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from orrery_engine.core.context import Context
-from orrery_engine.runs.records import Contents, Run, Scoped, digest_of
+from orrery_engine.runs.records import Contents, Run, digest_of
 from orrery_engine.runs.spec import Lane
 from orrery_engine.runs.territory import Territory
-from orrery_engine.runs.tree.git import Git
+from orrery_engine.runs.tree.git import Git, names
 from orrery_engine.runs.tree.snapshot import Change, Snapshot, compare, take
 
 _LITTER = re.compile(
@@ -35,7 +37,7 @@ class Site:
         self.git = Git(context, Path(run.folder))
         self.territory = Territory(run.spec.files, run.hooks)
         self.folder = run_folder(context, run.id)
-        self.kept = self.folder / "before"  # The run's files that had uncommitted edits when it opened.
+        self.kept = self.folder / "before"  # Files as they were when it opened, where git alone could not tell.
 
     @cached_property
     def opening(self) -> Snapshot:
@@ -63,7 +65,7 @@ class Site:
         known = Snapshot(seen.heads, {path: loose for path, loose in seen.loose.items() if path in self.territory})
         now = take(self.git, known, self.territory.named, self.territory.roots)
         changes = compare(self.git, self.baseline, now)
-        excluded = self.run.by_products.union(scoped.by_products if (scoped := self.run.last(Scoped)) else ())
+        excluded = self.run.by_products
         return {
             path: change
             for path, change in changes.items()
@@ -75,8 +77,29 @@ class Site:
         present, verified = {path: change.after for path, change in self.own_changes().items()}, self.run.contents
         return sorted({path for path, _ in present.items() ^ verified.items()})
 
+    def steps_from_the_commit(self) -> dict[str, Change]:
+        """What Sol saw of each file: from the commit on which the run opened to its verified contents."""
+        loose, changes = self.baseline.loose, compare(self.git, self.baseline, self.last_seen())
+        return {
+            path: Change(loose[path].committed if path in loose else changes[path].before, entry)
+            for path, entry in self.run.contents.items()
+        }
+
+    def left(self) -> dict[str, Change] | None:
+        """What a stopped run had changed, if that could be recorded."""
+        path = self.folder / "left.json"
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, Change]) if path.exists() else None
+
+    @cached_property
+    def _ignored_at_first(self) -> tuple[str, ...]:
+        return tuple(f"{name.rstrip('/')}/" for name in names((self.folder / "ignored").read_bytes()))
+
     def is_litter(self, path: str, change: Change) -> bool:
-        """A cache or an editor's file that git does not track. Workers run the tests too."""
+        """Untracked, and a cache, an editor's file, or one of the user's that git ignored when the run opened."""
         loose = self.baseline.loose.get(path)
         untracked = change.before is None or (loose is not None and loose.committed is None)
-        return untracked and path not in self.territory.named and is_litter_name(path)
+        return (
+            untracked
+            and path not in self.territory.named
+            and (is_litter_name(path) or f"{path}/".startswith(self._ignored_at_first))
+        )

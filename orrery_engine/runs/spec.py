@@ -17,6 +17,13 @@ _KEY = re.compile(r"^(\w+)[ \t]*:[ \t]*[>|]?-?(.*(?:\n[ \t]+.*)*)", re.MULTILINE
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.+)")
 _CODE = re.compile(r"(?<!`)(`{1,2})(?!`)(.+?)\1")
+_QUOTED_FILES = re.compile(r"`` .+? ``|`[^`]+`(?:(?:,| and| ->| →)* +`[^`]+`)*")
+_VERB = re.compile(
+    r"^\**(?:new|add|create|modify|edit|change|update|delete|remove|rename|test)\**(?::\** *| +(?=`))", re.I
+)
+_SENTENCE = re.compile(r"[A-Z][a-z]+ ")
+_ASIDE = re.compile(r"[^#`]*[:.]|```.*|~~~.*|---+|<!--.*-->")
+_ONLY_PREPARES = re.compile(r"(?:cd|export|source|\.) [^;&|]*")
 _REMARK = re.compile(r" \(| [-–—] |: ")
 
 
@@ -71,8 +78,10 @@ def checked(lane: str, reason: str, spec: Spec) -> Request:
 
 
 def read_spec(path: Path) -> Request:
-    if not path.is_file() or path.stat().st_size > LARGEST_SPECIFICATION:
-        raise SpecError([f"{path} is not a file of at most {LARGEST_SPECIFICATION >> 10} KiB"])
+    if not path.is_file():
+        raise OrreryError(f"There is no file named {path.name} there.", "Check the path.")
+    if path.stat().st_size > LARGEST_SPECIFICATION:
+        raise SpecError([f"it may be at most {LARGEST_SPECIFICATION >> 10} KiB"])
     try:
         return parse_spec(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
@@ -85,12 +94,8 @@ def parse_spec(text: str) -> Request:
     keys = {key.lower(): " ".join(value.split()).strip("'\"") for key, value in _KEY.findall(head[1] if head else "")}
     sections = _sections(text[head.end() if head else 0 :])
     prose = {part: "\n".join(line for line, _ in lines).strip() for part, lines in sections.items()}
-    files = [path for item in _items(sections["files"]) for path in _code_in(item) or [_REMARK.split(item)[0]]]
-    commands = []
-    for item in _items(sections["verification"], keep_fenced=True):
-        if len(spans := _code_in(item)) > 1:
-            raise SpecError([f"it is not clear which command {item!r} means; give each its own line"])
-        commands += spans or [item]
+    files = [path for item in _items(sections["files"], "Files") for path in _files_in(item)]
+    commands = [_command_in(item) for item in _items(sections["verification"], "Verification")]
     spec = Spec(prose["objective"], files, prose["interfaces"], prose["constraints"], commands)
     return checked(keys.get("lane", "").partition("#")[0].strip(" '\"").lower(), keys.get("reason", ""), spec)
 
@@ -134,21 +139,41 @@ def _sections(body: str) -> dict[str, list[tuple[str, bool]]]:
     return sections
 
 
-def _items(lines: list[tuple[str, bool]], *, keep_fenced: bool = False) -> list[str]:
-    items = []
+def _items(lines: list[tuple[str, bool]], part: str) -> list[str]:
+    """Every line must be an item or plainly a remark: one that was dropped would be a check that never runs."""
+    items: list[str] = []
+    continued = ""
     for line, fenced in lines:
         text = line.strip()
-        if fenced and text and not text.startswith("#"):
-            items.append(f"`` {text.removeprefix('$ ')} ``" if keep_fenced else text)
+        if fenced and text.endswith("\\"):
+            continued += text[:-1]
+        elif fenced and text and not text.startswith("#"):
+            items.append(f"`` {(continued + text).removeprefix('$ ')} ``")
+            continued = ""
         elif item := _ITEM.match(line):
             items.append(item[1].strip())
         elif _CODE.fullmatch(text):
             items.append(text)
+        elif text and not fenced and not _ASIDE.fullmatch(text):
+            raise SpecError([f"under {part}, {text[:80]!r} is not a list item"])
     return items
 
 
-def _code_in(item: str) -> list[str]:
-    """The code spans with which an item begins, or else all that it has."""
-    spans = list(_CODE.finditer(item))
-    leading = [span for span in spans[:50] if not _CODE.sub("", item[: span.start()]).strip(" ,")]
-    return [span[2].strip() for span in leading or spans]
+def _files_in(item: str) -> list[str]:
+    item = _VERB.sub("", item)
+    if quoted := _QUOTED_FILES.match(item):
+        return [span[2].strip() for span in _CODE.finditer(quoted[0])]
+    files = re.split(r", *| and | -> | → ", _REMARK.split(item)[0])
+    if any(" " in path or "`" in path for path in files):
+        raise SpecError([f"it is not clear which file {item[:80]!r} means; begin with its path in backticks"])
+    return files
+
+
+def _command_in(item: str) -> str:
+    spans = [span[2].strip() for span in _CODE.finditer(item)]
+    if len(spans) > 1 or (not spans and _SENTENCE.match(item)):
+        raise SpecError([f"it is not clear which command {item[:80]!r} means; give each an item, in backticks"])
+    command = spans[0] if spans else item
+    if _ONLY_PREPARES.fullmatch(command):
+        raise SpecError([f"each command has a shell of its own, so join {command[:80]!r} to the next with &&"])
+    return command

@@ -92,7 +92,7 @@ def _next(context: Context, run: Run, asked: ReviewKind | None) -> tuple[str, st
         f"orrery-tui or `orrery runs {run.id} --claim`, and you call verify_run. "
     ) * bool(unclaimed)
     if run.state is State.IMPLEMENT:
-        advice, role, packet = _ask_worker(run)
+        advice, role, packet = _ask_worker(context, run)
         return claim + "Otherwise: " * bool(claim) + advice, role, packet
     if run.state is State.ACCEPT:
         corrections = " To correct it, write to the same thread, or call launch_run with corrections."
@@ -101,7 +101,7 @@ def _next(context: Context, run: Run, asked: ReviewKind | None) -> tuple[str, st
     return claim + otherwise if claim else "Call verify_run.", None, None
 
 
-def _ask_worker(run: Run) -> tuple[str, str | None, str | None]:
+def _ask_worker(context: Context, run: Run) -> tuple[str, str | None, str | None]:
     seat, placed = run.worker, run.last(Placed)
     if seat.launch or (placed and not placed.thread):
         return "Call launch_run.", None, None
@@ -114,14 +114,14 @@ def _ask_worker(run: Run) -> tuple[str, str | None, str | None]:
         )
     else:
         advice = f"{_spawn(seat.role, packets.task_name(run))} Then call prove_run. If one is still at work, only wait."
-    return advice, seat.role, packets.worker_packet(run)
+    return advice, seat.role, packets.worker_packet(context, run)
 
 
 def _ask_sol(context: Context, run: Run, kind: ReviewKind) -> tuple[str, str | None, str | None]:
     call = f"review_run with kind {kind}"
     if run.advisor.launch:
         return f"Call {call}.", None, None
-    advice = f"{_spawn(run.advisor.role, packets.task_name(run, review=True))} Then call {call}."
+    advice = f"{_spawn(run.advisor.role, packets.task_name(run, kind))} Then call {call}."
     return advice, run.advisor.role, packets.review_packet(context, run, kind, packets.LONGEST_RELAYED_DIFF)
 
 

@@ -13,10 +13,11 @@ from orrery_engine.jobs import records
 from orrery_engine.jobs.control import lock_path
 from orrery_engine.jobs.records import Job
 from orrery_engine.runs import gates, rights, store
+from orrery_engine.runs.hearing import hear_objections
 from orrery_engine.runs.implementing import prove_again
 from orrery_engine.runs.progress import due, limit, record, start_job
 from orrery_engine.runs.records import Checked, CheckResult, Claimed, Edited, Run, Scoped, State, digest_of
-from orrery_engine.runs.scope import examine_scope, excuses
+from orrery_engine.runs.scope import examine_scope, excuses, maybe_from_checks
 from orrery_engine.runs.site import Site
 from orrery_engine.runs.tree.snapshot import Snapshot, compare
 from orrery_engine.setup import approvals
@@ -25,7 +26,7 @@ from orrery_engine.setup.surface import require_approved
 
 
 def verify(context: Context, asker: Asker, run_id: str) -> Job:
-    run = notice_edits(context, due(context, run_id))
+    run = catch_up(context, due(context, run_id))
     gates.require(run, gates.Signal.IN_SCOPE)
     if asker is Asker.MODEL:
         approvals.require(context, run.workspace, rights.for_checks(context, run))
@@ -34,8 +35,9 @@ def verify(context: Context, asker: Asker, run_id: str) -> Job:
     return start_job(context, run, verification, "Scope and checks", seconds, {"asker": asker})
 
 
-def notice_edits(context: Context, run: Run) -> Run:
-    """Sends a run whose files have changed since its checks back to them."""
+def catch_up(context: Context, run: Run) -> Run:
+    """With what has happened unannounced: Sol's objections, and edits, which send the run back to its checks."""
+    run = hear_objections(context, run) if run.is_open else run
     if run.state in (State.REVIEW, State.ACCEPT) and (edited := Site(context, run).edits_since_verified()):
         return record(context, run, Edited(at=context.now(), paths=edited))
     return run
@@ -69,7 +71,11 @@ def verification(context: Context, job: Job) -> None:
         while run.state in (State.SCOPE, State.CHECKS):
             site = Site(context, store.load(context, run.id))
             before = site.look()
-            run = record(context, run, examine_scope(site, before))
+            scoped = examine_scope(site, before)
+            if suspects := maybe_from_checks(site, scoped, before):
+                made = _written_by_a_trial(site, job, before, suspects)
+                scoped = examine_scope(site, before := site.look(), made)
+            run = record(context, run, scoped)
             if run.state is not State.CHECKS:
                 return
             results = list(_run_checks(Site(context, run), job, before))
@@ -104,6 +110,17 @@ def _run_checks(site: Site, job: Job, tree: Snapshot) -> Iterator[CheckResult]:
             return
 
 
+def _written_by_a_trial(site: Site, job: Job, before: Snapshot, suspects: list[str]) -> set[str]:
+    """A worker runs the checks too. What they write again, or anew, is their by-product and nobody's to claim."""
+
+    def written_at(path: str) -> int | None:
+        return os.lstat(site.git.root / path).st_mtime_ns if os.path.lexists(site.git.root / path) else None
+
+    earlier = {path: written_at(path) for path in suspects}
+    made = _aftermath(site, before, list(_run_checks(site, job, before))).by_products
+    return {*made, *(path for path in suspects if written_at(path) != earlier[path])}
+
+
 def _aftermath(site: Site, before: Snapshot, results: list[CheckResult]) -> Checked:
     run, after, is_excused = site.run, site.look(), excuses(site)
     by_products: list[str] = []
@@ -118,7 +135,7 @@ def _aftermath(site: Site, before: Snapshot, results: list[CheckResult]) -> Chec
         elif path in site.territory:
             (by_products if untracked and is_new else rewritten).append(path)
         elif not is_excused(path, change):
-            (by_products if untracked else touched).append(path)
+            (by_products if untracked and (change.after or is_new) else touched).append(path)
     return Checked(
         at=site.context.now(),
         digest=digest_of(run.contents),

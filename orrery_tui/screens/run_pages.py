@@ -6,7 +6,7 @@ from pathlib import Path
 from textual.content import Content
 
 from orrery_engine.core.context import Context
-from orrery_engine.core.text import listed, printable, printable_lines, short_count, short_duration
+from orrery_engine.core.text import listed, printable, printable_lines, short_count, short_duration, short_id
 from orrery_engine.evidence.proof import Proof
 from orrery_engine.evidence.verdict import findings
 from orrery_engine.evidence.wording import STATUS_MARKS, VERDICT_MARKS, Tone, routing
@@ -33,7 +33,7 @@ def gate_strip(run: Run, *, named: bool) -> Content:
     for gate, passage in list(wording.passages(run).items())[1:-1]:
         mark = wording.PASSAGE_MARKS[passage]
         cells.append(Content.styled(mark.sign + f" {'Sol' if gate == 'review' else gate}" * named, TONES[mark.tone]))
-    return Content(" " * named).join(cells)
+    return Content(" ").join(cells)
 
 
 def invitation_lines(width: int) -> list[Content]:
@@ -137,7 +137,7 @@ def all_proof_lines(context: Context, run: Run, width: int) -> list[Content]:
     ]
     lines = []
     for name, proof in proofs:
-        about = quiet(printable(f"  {proof.host} · {proof.evidence or 'no evidence'} · {proof.id}"))
+        about = quiet(printable(f"  {proof.host} · {proof.evidence or 'no evidence'} · {short_id(proof.id)}"))
         lines += [
             BLANK,
             *wrap(Content.assemble((f"{name}  ", "bold"), marked(STATUS_MARKS[proof.status]), about), width),

@@ -11,6 +11,7 @@ from textual.content import Content
 from orrery_engine.core.text import printable
 from orrery_engine.evidence.wording import Tone, when
 from orrery_engine.runs import wording
+from orrery_engine.runs.progress import asks_for
 from orrery_tui.actions import RUN, bindings
 from orrery_tui.flows import runs as flows
 from orrery_tui.run_glance import RunRow, Runs
@@ -71,7 +72,9 @@ class RunsView(Vertical):
             self._dashboard.start_flow(partial(flows.ON_A_RUN[name], run_id=row.run.id))
 
     def _waits(self, row: RunRow) -> bool:
-        asked = any(approval.workspace == row.run.workspace for approval in self._runs.waiting)
+        asked = any(
+            each.workspace == row.run.workspace and asks_for(row.run, each.right) for each in self._runs.waiting
+        )
         return row.run.is_open and row.job is None and (asked or bool(row.unclaimed))
 
     def _row(self, row: RunRow, width: int) -> Content:

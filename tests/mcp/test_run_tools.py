@@ -24,7 +24,7 @@ def parent(tmp_path):
 async def open_and_work(chat, parent, **spec):
     opened = await chat.call("open_run", lane="routine", reason="One function.", spec=SPEC | spec)
     parent.id = opened["runId"]
-    assert (opened["roleId"], f"orrery-run:{parent.id}" in opened["packet"]) == ("orrery_routine", True)
+    assert (opened["roleId"], f"orrery:{parent.id}_work" in opened["packet"]) == ("orrery_routine", True)
     parent.agent("routine", {"total.py": GOOD})
     await chat.call("prove_run", runId=parent.id)
 

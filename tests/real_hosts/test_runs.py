@@ -8,6 +8,7 @@ import pytest
 from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.runs import confinement, store
 from orrery_engine.runs.receipt import receipt_of
+from tests.real_hosts.test_setup import FULL_ACCESS, PATIENT
 from tests.rig import Call, ClaudeCode, Codex, Copilot, Delegate, Fail, Gemini, Say, Shell, Write, marker, recall
 from tests.rig.hosts.codex import collaborate, script_call
 from tests.rig.runner import REPOSITORY
@@ -19,7 +20,6 @@ from tests.tui.driving import press, running, see
 
 RUN = recall("runId[^0-9a-z]+(r[0-9a-f]{8})")
 WORK = [Write("total.py", GOOD), Say("Done. The tests pass.")]
-FULL_ACCESS = ("-s", "danger-full-access", "-c", 'approval_policy="never"')
 
 
 class Stage:
@@ -51,9 +51,10 @@ class Stage:
         return self.call("open", lane=lane, reason="One function.", spec=SPEC | spec)
 
     def spawn(self, lane="routine", actor="worker"):
-        name, line = ("sol", "review") if lane == "advisor" else ("run", "run")
+        tag = recall("orrery:(r[0-9a-f]{8}_[0-9a-f]{6})") if lane == "advisor" else f"{RUN}_work"
+        # The real service encrypts a Codex task, so there only its name may tell.
         role = ADAPTERS[self.host.client].role_id(f"orrery-{lane}")
-        return Delegate(role, actor, f"{name}_{RUN}_{actor}", f"orrery-{line}:{RUN} {marker(actor)}")
+        return Delegate(role, actor, f"{tag}_{actor}", f"orrery:{tag} " * (not self.is_codex) + marker(actor))
 
     def as_the_user(self, arguments):
         return Shell(f"ORRERY_HOME={self.home.context.state} {BIN}/orrery {arguments}")
@@ -67,7 +68,7 @@ class Stage:
     def play(self, parent, *, unconfined=False, **actors):
         script = {"parent": parent, self.sol: actors.pop("sol", [Say(SHIP)]), "worker": WORK} | actors
         if self.is_codex:
-            rights = FULL_ACCESS if unconfined else self.host.allow_writes
+            rights = (*(FULL_ACCESS if unconfined else self.host.allow_writes), *PATIENT)
         else:
             rights = (*self.host.allow_writes, "mcp__orrery")
         self.result = self.host.run(script, *rights, timeout=150)

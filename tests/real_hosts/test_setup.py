@@ -82,7 +82,9 @@ def run_the_cycle(home, host, prefix, *options, env=None):
     return last.tool_results[-1]
 
 
-FULL_ACCESS = ("-s", "danger-full-access", "-c", 'approval_policy="never"')
+# Tests share their cores, and Codex waits only a second for a server. The benchmark times the start.
+PATIENT = ("-c", "mcp_optional_startup_grace_ms=20000")
+FULL_ACCESS = ("-s", "danger-full-access", "-c", 'approval_policy="never"', *PATIENT)
 
 
 def moved_codex_home(home):

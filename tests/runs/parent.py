@@ -1,5 +1,6 @@
 """Drives the engine as a parent would. Its workers are short Codex logs; tests/real_hosts has the real ones."""
 
+import os
 import uuid
 from datetime import UTC, datetime
 
@@ -8,6 +9,7 @@ from msgspec import structs
 from orrery_engine.core.pins import ReadOnly, Scope
 from orrery_engine.jobs import control
 from orrery_engine.runs import accepting, implementing, opening, reviewing, store, verifying
+from orrery_engine.runs.packets import task_name
 from orrery_engine.runs.spec import Spec, checked
 from orrery_engine.setup.installing import plan_install
 from orrery_engine.setup.profile import Asker
@@ -39,10 +41,12 @@ class Parent:
         self.id = opening.open_run(self.context, asker, opening.prepare(self.context, here(self.home), request)).id
         return self.id
 
-    def agent(self, lane, files=None, *, says="Done.", title=None, sandbox="workspace-write", shell=False, **pin):
+    def agent(
+        self, lane, files=None, *, says="Done.", title=None, kind="final", sandbox="workspace-write", shell=False, **pin
+    ):
         """`files` are written, or with None deleted, and the log says so."""
         thread, pin = str(uuid.uuid4()), PINS[lane] | pin
-        title = title or f"{'sol' if lane == 'advisor' else 'run'}_{self.id}"
+        title = title or task_name(self.run, kind if lane == "advisor" else None)
         meta = {"id": thread, "parent_thread_id": "chat", "agent_role": f"orrery_{lane}", "cwd": str(self.workspace)}
         started = self.context.now().isoformat()
         rows = [
@@ -53,6 +57,8 @@ class Parent:
         ]
         for name, text in (files or {}).items():
             (self.workspace / name).unlink() if text is None else write(self.workspace / name, text)
+            if text is not None:
+                os.utime(self.workspace / name, (self.context.now().timestamp(),) * 2)
             item = {"type": "FileChange", "changes": {str(self.workspace / name): {}}}
             rows.append(("event_msg", {"type": "item_completed", "item": item}))
         if shell:
@@ -65,7 +71,10 @@ class Parent:
         log = (
             self.home.path / f".codex/sessions/2027/01/02/rollout-{datetime.now(UTC):%Y-%m-%dT%H-%M-%S}-{thread}.jsonl"
         )
-        write_rows(log, [{"timestamp": started, "type": kind, "payload": payload} for kind, payload in rows])
+        times = [started] + [self.context.now().isoformat()] * (len(rows) - 1)
+        write_rows(
+            log, [{"timestamp": at, "type": row[0], "payload": row[1]} for at, row in zip(times, rows, strict=True)]
+        )
         return thread
 
     def prove(self, worker=None):
@@ -86,7 +95,7 @@ class Parent:
         return self.run
 
     def review(self, says=SHIP, kind="final", **options):
-        self.agent("advisor", says=says, **options)
+        self.agent("advisor", says=says, kind=kind, **options)
         return self.hear(kind)
 
     def accept(self):

@@ -172,4 +172,5 @@ class Gates(RuleBasedStateMachine):
 
 def test_no_order_of_evidence_skips_a_gate():
     run_state_machine_as_test(Gates, settings=settings(max_examples=600, stateful_step_count=30))
-    assert len(Gates.accepted) == 6, "Each lane must have been accepted, also after a setback."
+    lanes, after_a_setback = map(set, zip(*Gates.accepted, strict=True))
+    assert (lanes, after_a_setback) == (set(Lane), {False, True}), "Or the invariant was hardly tried."

@@ -281,3 +281,26 @@ def test_spec_check_and_verify(shop):
     assert (shop.run("spec", "verify", path).stdout, (shop.workspace / "ran").exists()) == ("touch ran\nfalse\n", False)
     done = shop.run("spec", "verify", path, "--execute", "--json")
     assert (done.returncode, [each["exitCode"] for each in json.loads(done.stdout)["results"]]) == (1, [0, 1])
+
+
+def test_a_sol_that_was_not_given_the_packet_does_not_count(parent):
+    ready_for_sol(parent)
+    with pytest.raises(OrreryError, match="not given this review's packet"):
+        parent.hear(advisor=parent.agent("advisor", says=SHIP, title="is_shop_a_good_name"))
+    parent.agent("advisor", says=SHIP, kind="consult")
+    assert parent.hear().state == "review"
+
+
+def test_an_objection_that_the_parent_keeps_quiet_about_is_heard(shop, parent):
+    ready_for_sol(parent)
+    parent.agent("advisor", says="VERDICT: rethink")
+    append(shop.workspace / "total.py", "# A new digest, for a new Sol.\n")
+    with pytest.raises(OrreryError, match="Sol says rethink"):
+        parent.verify()
+
+
+def test_a_stopped_run_asks_for_nothing(shop, parent):
+    parent.open(asker=Asker.MODEL, verification=["make deploy"])
+    assert len(approvals.approvals(shop.context)) == 1
+    progress.stop(shop.context, parent.id, "No.")
+    assert approvals.approvals(shop.context) == []

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
@@ -194,8 +195,8 @@ def test_runs_overlap_in_time_only_on_other_files_and_launder_nothing(shop, pare
 
 def test_the_parents_own_work_does_not_pass_as_the_workers(shop, parent):
     parent.open()
-    write(shop.workspace / "total.py", GOOD)
-    parent.work({})
+    parent.work({}, shell=lambda: None)
+    os.utime(write(shop.workspace / "total.py", GOOD), (time.time() + 1,) * 2)
     assert "the worker wrote nothing" in parent.verify().setback
 
 
@@ -211,3 +212,68 @@ def test_weakened_checks_are_shown_to_sol_and_the_user(shop, parent):
     ]
     assert receipt_of(parent.finish()).notes == flags
     assert all(flag in sols_packet(parent) for flag in flags)
+
+
+def test_more_work_after_ship_goes_back_to_the_scope(parent):
+    parent.open()
+    parent.work()
+    parent.verify()
+    parent.review()
+    parent.agent("routine", {"extra.py": "x\n"})
+    with pytest.raises(OrreryError, match="has done more since"):
+        parent.accept()
+    assert parent.verify().setback == "out of scope: the worker wrote extra.py"
+
+
+def test_a_run_that_has_ended_excuses_only_what_it_left(shop, parent):
+    first = parent.open()
+    progress.stop(shop.context, parent.open(files=["test_total.py"]), "No.")
+    parent.id = first
+    parent.work(shell=lambda: write(shop.workspace / "test_total.py", "pass\n"))
+    assert verifying.claimable(parent.verify()) == ["test_total.py"]
+
+
+def test_what_the_workers_own_run_of_the_checks_left_is_a_by_product(shop, parent):
+    parent.open(verification=["echo same > junit.xml"])
+    parent.work(shell=lambda: write(shop.workspace / "junit.xml", "same\n"))
+    assert receipt_of(parent.finish()).notes == ["By-products, not covered: junit.xml"]
+
+
+def test_revert_gives_back_work_that_the_worker_strayed_over_and_spares_an_ignored_file(shop, parent):
+    commit(shop, {"src/.gitignore": ".env\n"})
+    write(shop.workspace / "src/.env", "SECRET=1\n")
+    write(shop.workspace / "README.md", "Hours of work.\n")
+    parent.open(files=["src"])
+    parent.work({"src/.gitignore": "*.log\n", "README.md": "Gone.\n"})
+    parent.verify()
+    assert "SECRET" not in shop.run("runs", parent.id, "--diff").stdout
+    progress.stop(shop.context, parent.id, "No.")
+    assert shop.run("runs", parent.id, "--revert", "--yes").returncode == 0
+    assert [(shop.workspace / name).read_text() for name in ("README.md", "src/.env")] == [
+        "Hours of work.\n",
+        "SECRET=1\n",
+    ]
+
+
+def test_a_listed_link_stands_for_its_file(shop, parent):
+    (shop.workspace / "NOTES.md").symlink_to("README.md")
+    parent.open()
+    parent.work({"README.md": "# Notes\n"})
+    assert list(parent.finish().contents) == ["README.md"]
+
+
+def test_a_range_is_covered_only_from_its_base_and_a_merge_brings_nothing_new(shop, parent):
+    git(shop, "switch", "-qc", "feature")
+    commit(shop, {"total.py": "UNSEEN = 1\n"})
+    parent.open()
+    parent.work({"total.py": "UNSEEN = 1\n" + GOOD})
+    parent.finish()
+    commit(shop)
+    assert [shop.run("gate", commits).returncode for commits in ("HEAD", "main..HEAD")] == [0, 1]
+    shop.run("gate", "HEAD~1", "--waive", "Mine.")
+    assert shop.run("gate", "main..HEAD").returncode == 0
+    git(shop, "switch", "-q", "main")
+    commit(shop, {"theirs.py": "x\n"})
+    git(shop, "switch", "-q", "feature")
+    git(shop, "merge", "--no-commit", "main")
+    assert shop.run("gate", "--staged").returncode == 0

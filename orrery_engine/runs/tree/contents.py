@@ -41,5 +41,7 @@ def diff_of(git: Git, sides: Path) -> str:
     for side in "ab":
         (sides / side).mkdir(exist_ok=True)
     options = ("--no-index", "--no-prefix", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
+    # Where git converts line ends, the files on disk may have either kind.
+    converted = ["--ignore-cr-at-eol"] * (git.config.get("core.autocrlf", "false") != "false")
     large = ("-c", f"core.bigFileThreshold={LARGEST_SHOWN_BYTES}", "-c", f"core.attributesFile={os.devnull}")
-    return Git(git.context, sides)(*large, "diff", *options, "a", "b", ok=(0, 1)).decode(errors="replace")
+    return Git(git.context, sides)(*large, "diff", *options, *converted, "a", "b", ok=(0, 1)).decode(errors="replace")
