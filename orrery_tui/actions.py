@@ -54,6 +54,10 @@ FILTER = (
 VIEWS = (
     Action("1", "view('lanes')", "Lanes", "Every subagent, with its proof", "lanes"),
     Action("2", "view('runs')", "Runs", "Every run, with its gates", "runs"),
+    Action("3", "view('council')", "Council", "Councils and delegations"),
+    Action("4", "view('accounts')", "Accounts", "Accounts and sandboxes"),
+    Action("5", "view('sessions')", "Sessions", "This project's conversations, across hosts"),
+    Action("6", "view('memory')", "Memory", "This project's memory, and its sync"),
 )
 RUN = (
     Action("enter", "open_run", "Open the run", "Specification, diff, checks, proofs and findings", "open"),
@@ -61,6 +65,28 @@ RUN = (
     Action("c", "on_run('resume')", "Resume the run", "Take it to its end with launched workers"),
     Action("x", "on_run('stop')", "Stop the run", "And cancel its jobs; the work stays", "stop"),
     Action("R", "on_run('revert')", "Revert the run", "Put a stopped run's files back, after a preview", "revert"),
+)
+ACCOUNTS = (
+    Action("enter", "open_item", "Open it", "Its folder, what it shares, and how to use it", "open"),
+    Action("n", "add", "Add", "An account, with the host's own login, or a sandbox", "new"),
+    Action("x", "remove", "Remove", "Shared conversations stay", "remove"),
+)
+SESSIONS = (
+    Action("enter", "resume", "Resume it", "In this terminal; the dashboard returns afterwards", "resume"),
+    Action("y", "copy_command", "Copy the command", "To resume it elsewhere", "copy"),
+)
+MEMORY = (
+    Action("enter", "open_entry", "Open the memory", "As a model reads it", "open"),
+    Action("n", "write", "Write a note", "Under your name", "new"),
+    Action("S", "sync", "Sync", "Whether it runs, and with whom", "sync"),
+)
+COUNCIL = (
+    Action(
+        "enter", "open_inquiry", "Open it", "Positions side by side, round by round, or a delegate's answer", "open"
+    ),
+    Action("n", "convene", "Convene a council", "Ask several hosts about some topics", "new"),
+    Action("e", "delegate", "Delegate", "Ask one host, read-only", "delegate"),
+    Action("x", "stop", "Stop it", "And cancel its job", "stop"),
 )
 SETUP = (
     Action("W", "setup('approvals')", "What waits for you", "Approvals, and outside changes to claim"),
@@ -82,8 +108,16 @@ VIEW = (
     Action("q", "app.quit", "Quit", "Close the dashboard", "quit"),
 )
 DASHBOARD = (*VIEWS, *LANE, *FILTER, *SETUP, *VIEW)
-OF_VIEW = {"runs": RUN}
-GROUPS = {"Views": VIEWS, "Move": MOVE, "Lane": LANE, "Filter": FILTER, "Run": RUN, "Setup": SETUP, "View": VIEW}
+OF_VIEW = {"runs": RUN, "council": COUNCIL, "accounts": ACCOUNTS, "sessions": SESSIONS, "memory": MEMORY}
+GROUPS = {
+    "Views": VIEWS,
+    "Move": MOVE,
+    "Lane": LANE,
+    "Filter": FILTER,
+    **{name.title(): actions for name, actions in OF_VIEW.items()},
+    "Setup": SETUP,
+    "View": VIEW,
+}
 
 SEARCHING = (
     Action("enter,down", "submit", "Keep the search", "And go to the lanes", "keep"),

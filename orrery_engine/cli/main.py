@@ -17,6 +17,9 @@ COMMANDS = {  # Command: module.
     **dict.fromkeys(("install", "uninstall", "reset", "repair", "adopt", "forget", "refresh"), "setup"),
     **dict.fromkeys(("connect", "disconnect"), "connect"),
     **dict.fromkeys(("doctor", "plan"), "diagnostics"),
+    **{name: name for name in ("account", "sandbox", "memory", "sync", "delegate", "magi")},
+    **dict.fromkeys(("enter", "exit", "which", "shell-init"), "shell"),
+    **dict.fromkeys(("run", "sessions", "resume", "phantom"), "sessions"),
 }
 
 
@@ -27,8 +30,8 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"orrery_engine.cli.{COMMANDS[cmd_name]}"), cmd_name)
-        return command
+        defined = vars(import_module(f"orrery_engine.cli.{COMMANDS[cmd_name]}")).values()
+        return next(each for each in defined if isinstance(each, click.Command) and each.name == cmd_name)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

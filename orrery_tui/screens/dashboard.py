@@ -51,7 +51,6 @@ if TYPE_CHECKING:
     from orrery_tui.flows.base import Desk
     from orrery_tui.run_glance import Runs
 
-VIEW_CLASSES = {"runs": "orrery_tui.views.runs:RunsView"}
 _ONLY_FOR_LANES = ("open", "copy_id", "accept_name", "search", "cycle", "clear")
 RUN_POLL_SECONDS = 0.2
 # With nobody working, only "12m ago" goes stale, and then the history plots and the time filter.
@@ -243,8 +242,8 @@ class Dashboard(Screen[None]):
     async def action_view(self, name: str) -> None:
         if not self.query("#work"):  # The first frame.
             return
-        if name in VIEW_CLASSES and name not in self.views:
-            self.views[name] = resolve_name(VIEW_CLASSES[name])(self)
+        if name != "lanes" and name not in self.views:
+            self.views[name] = resolve_name(f"orrery_tui.views.{name}:{name.title()}View")(self)
             await self.mount(self.views[name], after=self.notice)
         self.view = self.tabs.view = name
         for each, view in self.views.items():

@@ -95,7 +95,7 @@ SCREENS = {
     "runs": [("2", "Document the cart"), ("j", "is mended")],
     "waiting": [("2", "Document the cart"), ("W", "These wait")],
     "approval": [("2", "Document the cart"), ("W", "These wait"), ("enter", "May agents")],
-    "start": [("2", "Document the cart"), ("n", "A Markdown file"), ("x enter", "is not ready")],
+    "start": [("2", "Document the cart"), ("n", "A Markdown file"), ("x enter", "There is no file named x")],
     **{
         page: [("2", "Document the cart"), ("j enter" + " right" * number, f"▸ {page}")]
         for number, page in enumerate(("Specification", "Diff", "Checks", "Proofs", "Sol", "Log"))

@@ -1,0 +1,1 @@
+"""Accounts and sandboxes: config folders, chosen by environment."""

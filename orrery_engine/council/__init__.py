@@ -1,0 +1,1 @@
+"""Work across vendors: a delegation, the council, and drafting a specification."""

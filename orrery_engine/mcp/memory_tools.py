@@ -1,0 +1,5 @@
+"""The tools for memorys."""
+
+from orrery_engine.mcp.definition import Tool
+
+MEMORY_TOOLS: tuple[Tool, ...] = ()

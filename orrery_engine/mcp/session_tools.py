@@ -1,0 +1,5 @@
+"""The tools for sessions."""
+
+from orrery_engine.mcp.definition import Tool
+
+SESSION_TOOLS: tuple[Tool, ...] = ()

@@ -1,0 +1,1 @@
+"""One memory for each project, and its sync."""

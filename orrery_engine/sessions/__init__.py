@@ -1,0 +1,1 @@
+"""Conversations across hosts: listing and resuming them, and supervising a host."""
