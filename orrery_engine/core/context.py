@@ -2,14 +2,23 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import unquote
 
-from msgspec import Struct
+import msgspec
+from msgspec import Struct, structs
 
 from orrery_engine.core.errors import OrreryError
 
 WORKER_VARIABLE = "ORRERY_WORKER"  # Set for every launched host, and so for whatever it runs.
+CHOICE_VARIABLE = "ORRERY_CHOICE"  # The sandbox and the accounts that are in use.
+# What that choice replaced or cleared. Hosts hide a variable with such a name from the commands that they run.
+DISPLACED_VARIABLE = "ORRERY_DISPLACED_SECRETS"
+ORIGIN_VARIABLE = "ORRERY_ORIGIN"  # The same for the variables that name config folders, which nothing may hide.
+CHOICE_VARIABLES = (CHOICE_VARIABLE, DISPLACED_VARIABLE, ORIGIN_VARIABLE)
+ISOLATED = "conversations"  # In the state folder: a folder for each sandbox that keeps its conversations apart.
 
 
 def system_clock() -> datetime:
@@ -45,6 +54,24 @@ class Context(Struct, frozen=True):
     def child_env(self) -> dict[str, str]:
         """The environment in which `of_process` gives this context again."""
         return {**self.env, "HOME": str(self.home), "ORRERY_HOME": str(self.state)}
+
+    def at_origin(self) -> "Context":
+        """This context as it was before any account or sandbox was chosen."""
+        if CHOICE_VARIABLE not in self.env:
+            return self
+        env: dict[str, str | None] = dict(self.env)
+        for record in (DISPLACED_VARIABLE, ORIGIN_VARIABLE):
+            with suppress(ValueError):
+                before = msgspec.json.decode(self.env.get(record, ""), type=dict[str, str | None])
+                env |= {name: value and unquote(value, errors="surrogateescape") for name, value in before.items()}
+        kept = {name: value for name, value in env.items() if value is not None and name not in CHOICE_VARIABLES}
+        return structs.replace(self, env=kept)
+
+    def isolated_folders(self) -> list[Path]:
+        try:
+            return sorted((self.state / ISOLATED).iterdir())
+        except OSError:
+            return []
 
     def refuse_launched_worker(self) -> None:
         if WORKER_VARIABLE in self.env:

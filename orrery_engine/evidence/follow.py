@@ -26,6 +26,7 @@ from orrery_engine.evidence.index.store import discard, index_path, is_damage, o
 from orrery_engine.evidence.pulse import Pulse
 from orrery_engine.evidence.roles import RoleBook
 from orrery_engine.hosts import HOSTS
+from orrery_engine.hosts.base import Host
 
 TICK_MS = 240
 
@@ -48,7 +49,8 @@ class _Chore:
 class Follower:
     def __init__(self, context: Context, workspace: Path, send: Callable[[Pulse], None]) -> None:
         self._context, self._workspace, self._send = context, workspace, send
-        self._roots = {host: [str(root) for root in host.log_roots(context)] for host in HOSTS.values()}
+        self._isolated = context.isolated_folders()
+        self._roots = self._find_roots()
         self._path = index_path(context)
         self._pulse = Pulse()
         self._sent: object = None
@@ -76,7 +78,7 @@ class Follower:
         roles = _Chore(self._follow_roles, 1, 0.001)
         while wanted() and _identity(str(self._path)) == opened:
             layout = self._layout()
-            found = tuple(host.name for host in HOSTS.values() if host.home(self._context).is_dir())
+            found = tuple(host.name for host in HOSTS.values() if host.origin(self._context).is_dir())
             # Its first turn covers what was written before the watches were set; later ones, what they miss.
             sweep = _Chore(self._read_everything, 30, 0.001)
             watched = {os.path.realpath(folder) for folder, identity in layout.items() if identity}
@@ -91,8 +93,13 @@ class Follower:
                     if moved or not wanted() or _identity(str(self._path)) != opened:
                         break
 
+    def _find_roots(self) -> dict[Host, list[str]]:
+        return {host: [str(root) for root in host.log_roots(self._context)] for host in HOSTS.values()}
+
     def _layout(self) -> dict[str, int | None]:
         """The folders to watch, and whether each is there."""
+        if (isolated := self._context.isolated_folders()) != self._isolated:
+            self._isolated, self._roots = isolated, self._find_roots()
         roots = [root for roots in self._roots.values() for root in roots]
         return {folder: _identity(folder) for folder in (*roots, *self._links)}
 

@@ -33,7 +33,7 @@ def prove(context: Context, worker_id: str, flags: Pin = NO_FLAGS, *, review: bo
         shown = ", ".join(known for _, known in candidates[:3])
         reason = Reason(Status.UNOBSERVABLE, "log", f"{len(candidates)} agents fit: {shown}", cure="Give the whole id.")
     else:
-        searched = ", ".join(context.abbreviate(host.home(context)) for host in HOSTS.values())
+        searched = ", ".join(context.abbreviate(host.origin(context)) for host in HOSTS.values())
         cause = f"It is in none of {searched}. Hosts can also be told to keep no log."
         reason = Reason(Status.UNOBSERVABLE, "log", "no log has this id", cause, "See `orrery lanes --all` for ids.")
     return Proof(id=worker_id, status=Status.UNOBSERVABLE, review=review, reasons=(reason,), pin=flags)

@@ -88,7 +88,7 @@ class Adapter(ABC):
 
     def home(self, context: Context) -> Path:
         """The user's configuration folder."""
-        return self.logs.home(context) if self.logs else context.home / f".{self.name}"
+        return self.logs.origin(context) if self.logs else context.home / f".{self.name}"
 
     def is_present(self, context: Context) -> bool:
         return self.home(context).is_dir() or self._find_program(context) is not None

@@ -31,6 +31,7 @@ class Host(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     home_variable: ClassVar[str]
+    log_folders: ClassVar[tuple[str, ...]]  # In its configuration folder.
     advice: ClassVar[Mapping[Slip, Advice]]
     aliases: ClassVar[frozenset[str]] = frozenset()
     role_suffix: ClassVar[str] = ".md"
@@ -38,10 +39,16 @@ class Host(ABC):
 
     @abstractmethod
     def home(self, context: Context) -> Path:
-        """The host's configuration folder."""
+        """The configuration folder that the host would use now: an account's or a sandbox's, if one is chosen."""
 
-    @abstractmethod
-    def log_roots(self, context: Context) -> list[Path]: ...
+    def origin(self, context: Context) -> Path:
+        """The user's own configuration folder."""
+        return self.home(context.at_origin())
+
+    def log_roots(self, context: Context) -> list[Path]:
+        """Of every account and sandbox. Those that share their conversations write into origin's."""
+        homes = [self.origin(context), *(folder / self.name for folder in context.isolated_folders())]
+        return [home / name for home in homes for name in self.log_folders]
 
     @abstractmethod
     def may_hold_logs(self, name: str, depth: int) -> bool:

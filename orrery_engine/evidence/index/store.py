@@ -48,7 +48,7 @@ _TABLES = (
 
 def index_path(context: Context) -> Path:
     """One file for each set of host folders, so that shells with different ones do not undo each other's work."""
-    homes = "\0".join(str(host.home(context)) for host in HOSTS.values())
+    homes = "\0".join(str(host.origin(context)) for host in HOSTS.values())
     return context.state / "index" / f"{__version__}-{FORMAT}-{zlib.crc32(ascii(homes).encode()):08x}.sqlite"
 
 

@@ -37,15 +37,13 @@ class ClaudeCode(Host):
     name = "claude-code"
     title = "Claude Code"
     home_variable = "CLAUDE_CONFIG_DIR"
+    log_folders = ("projects",)
     advice = ADVICE
     aliases = frozenset({"sonnet", "opus", "haiku", "fable", "opusplan", "best"})
     roles_nest = True
 
     def home(self, context: Context) -> Path:
         return context.folder(self.home_variable, ".claude")
-
-    def log_roots(self, context: Context) -> list[Path]:
-        return [self.home(context) / "projects"]
 
     def may_hold_logs(self, name: str, depth: int) -> bool:
         return name == "subagents" if depth == 3 else depth <= 6
@@ -78,7 +76,7 @@ class ClaudeCode(Host):
 
             chain += map(Path, main_checkout(str(chain[-1])))
         project = [folder / ".claude/agents" for folder in takewhile(lambda folder: folder != context.home, chain)]
-        return [*project, self.home(context) / "agents"]
+        return [*project, self.origin(context) / "agents"]
 
     def read_role(self, path: Path) -> Role | None:
         from orrery_engine.hosts.frontmatter import Frontmatter

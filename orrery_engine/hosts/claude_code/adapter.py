@@ -51,7 +51,7 @@ class ClaudeCodeAdapter(Adapter):
         return None
 
     def registration(self, context: Context, workspace: Path) -> Place:
-        return Place(context.folder(ClaudeCode.home_variable, ""), ".claude.json")
+        return Place(context.at_origin().folder(ClaudeCode.home_variable, ""), ".claude.json")
 
     def server_entry(self, context: Context, server: Server) -> dict[str, Any]:
         return {"type": "stdio", **server._asdict(), "alwaysLoad": True}  # Else its tools miss the first turn.

@@ -19,15 +19,13 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     home_variable = "CODEX_HOME"
+    log_folders = ("sessions", "archived_sessions")
     advice = ADVICE
     role_suffix = ".toml"
     roles_nest = True
 
     def home(self, context: Context) -> Path:
         return context.folder(self.home_variable, ".codex")
-
-    def log_roots(self, context: Context) -> list[Path]:
-        return [self.home(context) / "sessions", self.home(context) / "archived_sessions"]
 
     def may_hold_logs(self, name: str, depth: int) -> bool:
         return depth <= 4
@@ -57,15 +55,15 @@ class Codex(Host):
 
     def role_folders(self, context: Context, workspace: Path) -> list[Path]:
         project = [folder / ".codex/agents" for folder in up_to_git_root(workspace) if folder != context.home]
-        return [*project, self.home(context) / "agents"]
+        return [*project, self.origin(context) / "agents"]
 
     def trust_files(self, context: Context) -> list[Path]:
-        return [self.home(context) / "config.toml"]
+        return [self.origin(context) / "config.toml"]
 
     def loads_first(self, context: Context, role_file: Path, name: str) -> bool:
         from orrery_engine.hosts.codex.roles import is_trusted
 
-        return role_file.is_relative_to(self.home(context) / "agents") or is_trusted(self.home(context), role_file)
+        return role_file.is_relative_to(self.origin(context) / "agents") or is_trusted(self.origin(context), role_file)
 
     def read_role(self, path: Path) -> Role | None:
         from orrery_engine.hosts.codex.roles import read_role

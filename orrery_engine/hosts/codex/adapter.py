@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from orrery_engine.core.context import Context
+from orrery_engine.core.context import CHOICE_VARIABLES, Context
 from orrery_engine.core.pins import Evidence, Pin, ReadOnly, Scope
 from orrery_engine.hosts import HOSTS, settings
 from orrery_engine.hosts.adapter import SERVER, Adapter, Capabilities, Obstacle, Place, RoleText, Server, suggest
@@ -86,8 +86,8 @@ class CodexAdapter(Adapter):
     def server_entry(self, context: Context, server: Server) -> dict[str, Any]:
         from orrery_engine.hosts.launchers import LAUNCHERS
 
-        names = [host.home_variable for host in HOSTS.values()]
-        names += [name for launcher in LAUNCHERS.values() for name in launcher.variables(context)]
+        names = [*(host.home_variable for host in HOSTS.values()), *CHOICE_VARIABLES]
+        names += [name for launcher in LAUNCHERS.values() for name in launcher.variables(context.at_origin())]
         # Not `required`: a broken required server stops Codex. Codex passes on only the variables that are named.
         return server._asdict() | {"env_vars": list(dict.fromkeys(names))}
 

@@ -24,14 +24,12 @@ class Copilot(Host):
     name = "github-copilot"
     title = "Copilot CLI"
     home_variable = "COPILOT_HOME"
+    log_folders = ("session-state",)
     advice = ADVICE
     aliases = ClaudeCode.aliases  # It loads Claude Code's role files too.
 
     def home(self, context: Context) -> Path:
         return context.folder(self.home_variable, ".copilot")
-
-    def log_roots(self, context: Context) -> list[Path]:
-        return [self.home(context) / "session-state"]
 
     def may_hold_logs(self, name: str, depth: int) -> bool:
         return depth == 1

@@ -42,14 +42,12 @@ class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
     home_variable = "GEMINI_CLI_HOME"
+    log_folders = ("tmp",)
     advice = ADVICE
     aliases = frozenset({"pro", "flash", "flash-lite"})
 
     def home(self, context: Context) -> Path:
         return context.folder(self.home_variable, "") / ".gemini"
-
-    def log_roots(self, context: Context) -> list[Path]:
-        return [self.home(context) / "tmp"]
 
     def may_hold_logs(self, name: str, depth: int) -> bool:
         return name == "chats" if depth == 2 else depth <= 3
@@ -68,13 +66,13 @@ class Gemini(Host):
         return workers + [log for log in logs if log.endswith(chats) or parent_of(log) == fragment]
 
     def role_folders(self, context: Context, workspace: Path) -> list[Path]:
-        return [workspace / ".gemini/agents", self.home(context) / "agents"]
+        return [workspace / ".gemini/agents", self.origin(context) / "agents"]
 
     def trust_files(self, context: Context) -> list[Path]:
-        return [self.home(context) / "acknowledgments/agents.json"]
+        return [self.origin(context) / "acknowledgments/agents.json"]
 
     def loads_first(self, context: Context, role_file: Path, name: str) -> bool:
-        if role_file.parent == self.home(context) / "agents":
+        if role_file.parent == self.origin(context) / "agents":
             return True
         try:
             acknowledged = msgspec.json.decode(
