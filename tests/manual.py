@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from orrery_engine.cli.main import orrery
+from orrery_engine.cli.group import orrery
 from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.setup.planner import GUARANTEES, guarantees
 from orrery_engine.setup.surface import current_surface

@@ -60,8 +60,7 @@ def one_account(context: Context, name: str, client: str | None) -> Account:
 
 
 def remove_account(context: Context, account: Account) -> None:
-    if current(context).accounts[account.client] == account.name:
-        raise OrreryError(f"This shell uses {account.name!r}.", "Run `orrery account use origin` first.")
+    _refuse_in_use(context, account)
     with store.changing(context) as register:
         register.accounts = [each for each in register.accounts if each.id != account.id]
     _delete(account.folder(context), *(box.tool_folder(context, account.client, account) for box in register.sandboxes))
@@ -82,6 +81,7 @@ def create_sandbox(
         hosts = model.tools if tools is None else _hosts(tools)
         sharing = sessions or model.sessions, memory or model.memory
         sandbox = Sandbox(secrets.token_hex(4), name, hosts, *sharing, dict(model.env))
+        context.private_folder("sandboxes", sandbox.id)
         for client in set(hosts) & set(model.tools if model.id else ()):
             _clone_settings(context, client, model, sandbox)
         register.sandboxes.append(sandbox)
@@ -124,7 +124,8 @@ def deletion_question(context: Context, name: str) -> str:
     return f"Delete the sandbox {name!r}, with its settings and variables?{loss}"
 
 
-def removal_question(account: Account) -> str:
+def removal_question(context: Context, account: Account) -> str:
+    _refuse_in_use(context, account)
     return f"Remove the {account.client} account {account.name!r}, with its login and settings? Conversations stay."
 
 
@@ -176,6 +177,11 @@ def _check_variable(name: str, value: str) -> None:
         raise OrreryError(f"A sandbox cannot set {name}: Orrery or the shell manages it.", "Choose another variable.")
     if "\0" in value or value.encode(errors="replace").decode() != value:
         raise BadArgumentError(f"The value of {name} is not text.", "Give it as UTF-8, with no NUL.")
+
+
+def _refuse_in_use(context: Context, account: Account) -> None:
+    if current(context).accounts[account.client] == account.name:
+        raise OrreryError(f"This shell uses {account.name!r}.", "Run `orrery account use origin` first.")
 
 
 def _refuse_from_inside(context: Context, name: str) -> None:

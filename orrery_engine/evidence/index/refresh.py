@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from orrery_engine.core.context import Context
+from orrery_engine.core.context import ISOLATED, Context
 from orrery_engine.core.database import transaction
 from orrery_engine.evidence.examiner import Examiner
 from orrery_engine.evidence.launches import launched_logs
@@ -40,6 +40,11 @@ class Refresh:
     def note_everything(self) -> None:
         for host in HOSTS.values():
             self.note_folders(host, [(str(root), 0) for root in host.log_roots(self._context)])
+        # A deleted sandbox takes its log roots with it, so no survey would miss these.
+        below = "SELECT host, path FROM logs WHERE path > ?1 || '/' AND path < ?1 || '0'"
+        left = tuple(f"{folder}/" for folder in self._context.isolated_folders())
+        isolated = self._index.execute(below, (str(self._context.state / ISOLATED),))
+        self._gone += [(host, path) for host, path in isolated if not path.startswith(left)]
 
     def note_folders(self, host: Host, folders: list[tuple[str, int]]) -> None:
         # Asked before the folders are listed, so that a log that another process adds meanwhile is not dropped.
