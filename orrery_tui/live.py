@@ -168,8 +168,7 @@ class Live:
         self.setup = await asyncio.to_thread(glance_at_setup, self._context, self._workspace)
         self._viewer.show_setup(self.setup)
         before, self.runs = self.runs, await asyncio.to_thread(_glance_at_runs, self._context, self._viewer.wanted())
-        if self.runs != before:
-            self._viewer.show_runs(before)
+        self._viewer.show_runs(before)
 
     async def _load_alarms(self) -> None:
         until = time.time()

@@ -44,7 +44,7 @@ def glance_at_runs(context: Context, workspace: str | None) -> Runs:
 
 
 def _row(context: Context, run: Run) -> RunRow:
-    job = next((job for job in reversed(control.jobs_of(context, run.id)) if not job.supervises), None)
+    job = next((job for job in reversed(control.jobs_of(context, run.id)) if job.exclusive), None)
     if job and job.state is records.JobState.RUNNING:
         return RunRow(run, job, next((line[9:] for line in reversed(records.log_lines(context, run.id))), None))
     return RunRow(run, failure=failure_of(job, run) if job else None, unclaimed=claimable(run))

@@ -78,6 +78,16 @@ def _inline(text: str) -> Content:
     return Content.assemble(*parts).highlight_regex(_PLACE, style="$text-primary")
 
 
+def page_titles(pages: Iterable[str], current: str) -> Content:
+    titles = (
+        Content.styled(f"▸ {page}", "bold $text-primary")
+        if page == current
+        else Content.styled(page, f"not bold {QUIET}")
+        for page in pages
+    )
+    return Content.styled(" · ", FAINT).join(titles)
+
+
 def sparkline(values: Sequence[int], peak: int, style: str) -> Content:
     bars = [(_BARS[min(7, 1 + value * 6 // max(peak, 1))], style) if value else ("▁", FAINT) for value in values]
     return Content.assemble(*bars)

@@ -33,6 +33,7 @@ def list_approvals(everywhere: bool, workspace: Path | None, as_json: bool) -> N
 @click.option("--usual", is_flag=True, help="What an ordinary run in this project needs.")
 @click.option("--launch", type=click.Choice([*map(str, Rights)]), help="Starting hosts with at most these rights.")
 @click.option("--account", metavar="NAME", help="With --launch: under this account.")
+@click.option("--sandbox", metavar="NAME", help="With --launch: in this sandbox.")
 @click.option("--check", "commands", metavar="COMMAND", multiple=True, help="Running this check.")
 @click.option("--prefix", is_flag=True, help="With --check: and any plain arguments after it.")
 @click.option("--wide", is_flag=True, help="With --check: unconfined, with all your rights.")
@@ -44,6 +45,7 @@ def grant(
     usual: bool,
     launch: str | None,
     account: str | None,
+    sandbox: str | None,
     commands: tuple[str, ...],
     prefix: bool,
     wide: bool,
@@ -55,13 +57,19 @@ def grant(
     """Approve what the options name; with none, what waits in this workspace."""
     from orrery_engine.runs import confinement, rights
 
-    if ((prefix or wide) and not commands) or (account and not launch) or not all(map(str.strip, commands)):
-        raise click.UsageError("--prefix and --wide go with --check COMMAND, and --account with --launch.")
+    if (
+        ((prefix or wide) and not commands)
+        or ((account or sandbox) and not launch)
+        or not all(map(str.strip, commands))
+    ):
+        raise click.UsageError(
+            "--prefix and --wide go with --check COMMAND, and --account and --sandbox with --launch."
+        )
     context = Context.of_process()
     root = context.workspace(workspace)
     chosen = [
         *(rights.usual(context, root) if usual else ()),
-        *([Right(Kind.LAUNCH, launch, account=account)] if launch else ()),
+        *([Right(Kind.LAUNCH, launch, account=account, sandbox=sandbox)] if launch else ()),
         *(rights.to_check(context, command.strip(), prefix=prefix, wide=wide) for command in commands),
         *(Right(Kind.OWN, posixpath.normpath(path)) for path in own),
     ]

@@ -35,6 +35,17 @@ def place_of(context: Context, everywhere: bool, workspace: Path | None) -> str 
     return None if everywhere else str(context.workspace(workspace))
 
 
+def output_option(purpose: str) -> Callable[[Command], Command]:
+    def in_a_folder(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+        """Checked before any tokens are spent."""
+        if path and not path.absolute().parent.is_dir():
+            raise click.BadParameter(f"The folder {path.parent} does not exist.")
+        return path
+
+    kind = click.Path(dir_okay=False, writable=True, path_type=Path)
+    return click.option("--output", "-o", type=kind, callback=in_a_folder, help=purpose)
+
+
 def print_json(value: object) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")

@@ -2,15 +2,14 @@
 
 import os
 import posixpath
-import signal
 import sys
 import tempfile
 from pathlib import Path
 
 import click
 
-from orrery_engine.cli.options import json_option, print_json, workspace_option
-from orrery_engine.cli.talking import ask, at_a_terminal, say
+from orrery_engine.cli.options import json_option, output_option, print_json, workspace_option
+from orrery_engine.cli.talking import Follower, ask, at_a_terminal, say, unwind_when_told_to_end
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.text import listed, printable, printable_lines
@@ -24,7 +23,39 @@ file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=Fal
 
 @click.group()
 def spec() -> None:
-    """Check a specification file, and take it through a whole run."""
+    """Draft or check a specification file, and take it through a whole run."""
+
+
+@spec.command()
+@click.argument("material", metavar="REPORT")
+@click.option(
+    "--client", help="The host that drafts it, read-only. Default: one with pins here, else the first on PATH."
+)
+@click.option("--model", help="The exact model id. Default: Sol's pin for that host.")
+@output_option("Write it to this new file, in place of stdout.")
+@workspace_option
+@json_option
+def draft(
+    material: str, client: str | None, model: str | None, output: Path | None, workspace: Path | None, as_json: bool
+) -> None:
+    """Turn a REPORT into a specification that passes `spec check`. It is a council's id, a file, or a sentence."""
+    from orrery_engine.cli import errand_report
+    from orrery_engine.council import asking, drafting
+    from orrery_engine.setup.profile import Asker
+
+    if output and output.exists():
+        raise OrreryError(f"{output} exists already.", "Remove it, or name another file.")
+    if os.path.isfile(material):
+        with open(material, encoding="utf-8-sig", errors="replace") as file:
+            material = file.read(asking.LARGEST_PROMPT + 1)
+    elif " " not in material and material.endswith((".md", ".txt")):
+        raise OrreryError(f"There is no file named {material}.", "Check the path.")
+    context = Context.of_process()
+    errand = drafting.draft(context, Asker.PERSON, context.workspace(workspace), material, client, model)
+    errand_report.follow(context, errand)
+    if output and (text := drafting.text_of(context, errand.id)) != errand.id:
+        output.write_text(text, encoding="utf-8")
+    errand_report.conclude(context, errand.id, as_json, with_answer=output is None)
 
 
 @spec.command()
@@ -64,7 +95,7 @@ def verify(file: Path, execute: bool, workspace: Path | None, as_json: bool) -> 
         return
     from orrery_engine.runs.checks import Checker
 
-    _unwind_when_told_to_end()
+    unwind_when_told_to_end()
     checker, results = Checker(context, context.workspace(workspace), Path(os.devnull)), []
     for command in commands:
         with tempfile.NamedTemporaryFile() as output:
@@ -114,7 +145,7 @@ def run_file(
     if not detach:
         see_through(context, run, as_json=as_json)
         return
-    driving.detach(context, run, attended=at_a_terminal())
+    driving.detach(context, run, Asker.PERSON, attended=at_a_terminal())
     report(context, run.id, True) if as_json else say(
         f"{run.id} is under way. `orrery spec status {run.id}` follows it."
     )
@@ -139,11 +170,6 @@ def status(run_id: str | None, since: int, workspace: Path | None, as_json: bool
     report(context, found[0].id, as_json, log=lines[since:], nextSince=len(lines))
 
 
-def _unwind_when_told_to_end() -> None:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
-
-
 def confirm_run(context: Context, run: Run, *, yes: bool) -> None:
     for label, text in wording.preview_of(context, run):
         say(f"{label:8}{text}", err=True)
@@ -154,14 +180,9 @@ def confirm_run(context: Context, run: Run, *, yes: bool) -> None:
 def see_through(context: Context, run: Run, *, as_json: bool) -> None:
     from orrery_engine.cli.run_report import report
     from orrery_engine.runs import driving, progress, verifying
+    from orrery_engine.setup.profile import Asker
 
-    shown = len(records.log_lines(context, run.id)) if run.events else 0
-
-    def show_news() -> None:
-        nonlocal shown
-        for line in records.log_lines(context, run.id)[shown:]:
-            shown += 1
-            say(line, err=True)
+    show_news = Follower(context, run.id, len(records.log_lines(context, run.id)) if run.events else 0).show_news
 
     def settle(waiting: Run) -> bool:
         if not at_a_terminal():
@@ -173,9 +194,9 @@ def see_through(context: Context, run: Run, *, as_json: bool) -> None:
             return True
         return click.confirm("Undo it, then answer y to go on. n stops the run", err=True)
 
-    _unwind_when_told_to_end()
+    unwind_when_told_to_end()
     try:
-        run = driving.drive(context, run.id, settle, show_news)
+        run = driving.drive(context, Asker.PERSON, run.id, settle, show_news)
     except (KeyboardInterrupt, click.Abort):
         run = progress.stop(context, run.id, "interrupted by the user")
     show_news()

@@ -1,11 +1,13 @@
 """Telling and asking at a terminal."""
 
+import signal
 import sys
 from typing import Any
 
 import click
 
 from orrery_engine.cli.options import Command, json_option
+from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.text import printable
 
@@ -29,6 +31,25 @@ def say(text: str, *, err: bool = False, **style: Any) -> None:
 def print_diff(lines: list[str], *, err: bool = False) -> None:
     for line in lines:
         say(f"    {line}", err=err, fg=_DIFF_COLOURS.get(line[:1]))
+
+
+class Follower:
+    """Prints what is new in a run's or an errand's log."""
+
+    def __init__(self, context: Context, owner: str, shown: int = 0) -> None:
+        self._context, self._owner, self._shown = context, owner, shown
+
+    def show_news(self) -> None:
+        from orrery_engine.jobs.records import log_lines
+
+        for line in log_lines(self._context, self._owner)[self._shown :]:
+            self._shown += 1
+            say(line, err=True)
+
+
+def unwind_when_told_to_end() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
 
 
 def ask(question: str) -> None:

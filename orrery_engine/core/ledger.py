@@ -47,6 +47,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX runs_by_workspace ON runs (workspace, opened, ended)",
         "CREATE INDEX runs_by_time ON runs (opened)",
         "CREATE INDEX runs_open ON runs (workspace) WHERE ended IS NULL",
+        """CREATE TABLE errands (
+            id TEXT PRIMARY KEY, workspace TEXT NOT NULL, name TEXT, errand TEXT NOT NULL, UNIQUE (workspace, name))""",
         "CREATE TABLE run_workers (host TEXT NOT NULL, id TEXT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (host, id))",
         # `base` and `entry` are git's mode and blob id, or empty for no file. A person's waiver has no `run`.
         """CREATE TABLE coverage (

@@ -36,7 +36,7 @@ class Rights(StrEnum):
 
 
 class Launch(Struct, frozen=True, kw_only=True):
-    model: str
+    model: str | None  # None leaves it to the host.
     effort: str | None
     rights: Rights
     folder: str

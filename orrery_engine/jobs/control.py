@@ -83,13 +83,17 @@ def cancel(context: Context, job: Job) -> None:
 
 def cancel_all(context: Context, owner: str) -> None:
     """But for the job that asks."""
-    for job in jobs_of(context, owner):
-        if job.state is JobState.RUNNING and _processes(context, job)[:1] != [str(os.getpid())]:
-            cancel(context, job)
+    for _ in range(2):  # A job that supervises may have started another meanwhile.
+        running = (job for job in jobs_of(context, owner) if job.state is JobState.RUNNING)
+        others = [job for job in running if _processes(context, job)[:1] != [str(os.getpid())]]
+        for job in others:
+            records.end(context, job, JobState.CANCELLED)
+        for job in others:
+            _end_processes(context, job)
 
 
 def _refuse_if_busy(jobs: list[Job]) -> None:
-    if busy := next((job for job in jobs if job.state is JobState.RUNNING and not job.supervises), None):
+    if busy := next((job for job in jobs if job.state is JobState.RUNNING and job.exclusive), None):
         raise OrreryError(f"{busy.owner} is still at work: {busy.title}.", "Wait for it with get_run, or stop it.")
 
 

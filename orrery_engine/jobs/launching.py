@@ -32,12 +32,12 @@ def program_of(context: Context, client: str) -> str:
 
 
 def run_host(
-    context: Context, job: Job, client: str, launch: Launch, prompt: str, *, role: str, title: str
+    context: Context, job: Job, client: str, launch: Launch, prompt: str, *, role: str, title: str, under: Context
 ) -> tuple[Launched, str | None]:
-    """Gives the session and, if the host failed, why. Whether the work counts is for its log to show."""
+    """Gives the session and, if the host failed, why. `under` has the account and the sandbox to use."""
     from orrery_engine.jobs.processes import child, output_of
 
-    launcher, program = LAUNCHERS[client], program_of(context, client)
+    launcher, program = LAUNCHERS[client], program_of(under, client)
     fresh = Launched(
         host=client, id="", owner=job.owner, role=role, title=title, model=launch.model, effort=launch.effort
     )
@@ -45,7 +45,7 @@ def run_host(
     session = _Session(context, structs.replace(earlier, claims_success=False) if earlier else fresh)
     error = last_words = None
     with tempfile.TemporaryDirectory(dir=context.private_folder("jobs")) as scratch, tempfile.TemporaryFile() as stdin:
-        invocation = launcher.invocation(context, launch, Path(scratch))
+        invocation = launcher.invocation(under, launch, Path(scratch))
         stdin.write((invocation.preamble + prompt).encode())
         stdin.seek(0)
         session.hear(invocation.session)

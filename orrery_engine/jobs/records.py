@@ -32,7 +32,7 @@ class Job(Struct, frozen=True, kw_only=True, rename="camel"):
     work: str  # "module:function", which is called with the context and this job.
     arguments: dict[str, str] = {}
     seconds_allowed: int
-    supervises: bool = False  # It starts the owner's other jobs, and so runs beside them.
+    exclusive: bool = True  # While it runs, its owner can start no other.
     state: JobState = JobState.RUNNING
     detail: str | None = None
     started: datetime

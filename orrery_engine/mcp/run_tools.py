@@ -6,9 +6,11 @@ from msgspec import structs
 
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.text import listed
+from orrery_engine.council import errands
 from orrery_engine.jobs import control
 from orrery_engine.jobs.records import Job, JobState
 from orrery_engine.mcp.definition import Tool
+from orrery_engine.mcp.errand_standing import errand_standing
 from orrery_engine.mcp.question import Question
 from orrery_engine.mcp.session import Session
 from orrery_engine.runs import accepting, implementing, opening, progress, reviewing, rights, store, verifying
@@ -109,21 +111,23 @@ def accept_run(session: Session, arguments: Accepting) -> Standing:
 
 
 def get_run(session: Session, arguments: Looking) -> Standing:
-    """Where a run stands; by default the latest here. Waits up to waitSeconds, at most 40, for its job."""
+    """Where a run (default: the latest), delegation or council stands. Waits up to waitSeconds, at most 40."""
     context, run_id = session.context, arguments.run_id
     if run_id is None:
         runs = store.latest(context, str(session.workspace(None)), 1)
         if not runs:
             raise OrreryError("No run has been opened in this workspace.", "Call open_run.")
         run_id = next((run for run in runs if run.is_open), runs[0]).id
-    for job in control.jobs_of(context, run_id)[-1:]:
-        if job.state is JobState.RUNNING:
-            control.wait(context, job, min(arguments.wait_seconds, session.seconds_left()))
-    return standing(context, run_id)
+    if job := next((job for job in control.jobs_of(context, run_id) if job.state is JobState.RUNNING), None):
+        control.wait(context, job, min(arguments.wait_seconds, session.seconds_left()))
+    return (errand_standing if errands.is_errand_id(run_id) else standing)(context, run_id)
 
 
 def stop_run(session: Session, arguments: Stopping) -> Standing:
-    """Stops a run and cancels its jobs. The work stays in place."""
+    """Stops a run, delegation or council, and cancels its jobs. The work stays in place."""
+    if errands.is_errand_id(arguments.run_id):
+        errands.stop(session.context, arguments.run_id)
+        return errand_standing(session.context, arguments.run_id)
     progress.stop(session.context, arguments.run_id, arguments.reason)
     return standing(session.context, arguments.run_id)
 

@@ -9,6 +9,7 @@ from typing import Any
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.mcp.account_tools import ACCOUNT_TOOLS
+from orrery_engine.mcp.council_tools import COUNCIL_TOOLS
 from orrery_engine.mcp.memory_tools import MEMORY_TOOLS
 from orrery_engine.mcp.question import Question
 from orrery_engine.mcp.run_tools import RUN_TOOLS
@@ -18,7 +19,10 @@ from orrery_engine.mcp.setup_tools import SETUP_TOOLS
 from orrery_engine.runs import confinement
 from orrery_engine.setup import approvals
 
-TOOLS = {tool.name: tool for tool in (*SETUP_TOOLS, *RUN_TOOLS, *ACCOUNT_TOOLS, *SESSION_TOOLS, *MEMORY_TOOLS)}
+TOOLS = {
+    tool.name: tool
+    for tool in (*SETUP_TOOLS, *RUN_TOOLS, *COUNCIL_TOOLS, *ACCOUNT_TOOLS, *SESSION_TOOLS, *MEMORY_TOOLS)
+}
 _ONE_SETUP_CALL = threading.Lock()  # They share the session's tokens. A run's tools must not wait for each other.
 
 

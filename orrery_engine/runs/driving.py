@@ -1,4 +1,4 @@
-"""Takes a run to its end with launched workers, for a person: `orrery spec run`, and the dashboard."""
+"""Takes a run to its end with launched workers."""
 
 import time
 from collections.abc import Callable
@@ -23,7 +23,7 @@ LONGEST_DRIVE_SECONDS = 12 * 3600
 Claimer = Callable[[Run], bool]  # Has the outside changes settled. False if nobody can.
 
 
-def drive(context: Context, run_id: str, settle: Claimer, tick: Callable[[], None] = lambda: None) -> Run:
+def drive(context: Context, asker: Asker, run_id: str, settle: Claimer, tick: Callable[[], None] = lambda: None) -> Run:
     """`tick` is called several times a second, to show progress."""
     tries = 0
     for _ in range(MOST_STEPS):
@@ -31,7 +31,7 @@ def drive(context: Context, run_id: str, settle: Claimer, tick: Callable[[], Non
         if not before.is_open:
             return before
         try:
-            job = _step(context, before)
+            job = _step(context, asker, before)
         except OrreryError as error:
             if _place(store.load(context, run_id)) == _place(before):
                 return progress.stop(context, run_id, str(error))
@@ -66,11 +66,11 @@ def resumable(context: Context, run_id: str) -> Run:
     return run
 
 
-def detach(context: Context, run: Run, *, attended: bool) -> Job:
+def detach(context: Context, run: Run, asker: Asker, *, attended: bool) -> Job:
     """`attended` means that a person is about, who can claim an outside change."""
-    arguments = {"attended": "yes"} if attended else {}
+    arguments = {"asker": asker.value} | ({"attended": "yes"} if attended else {})
     return progress.start_job(
-        context, run, detached, "The whole run", LONGEST_DRIVE_SECONDS, arguments, supervises=True
+        context, run, detached, "The whole run", LONGEST_DRIVE_SECONDS, arguments, exclusive=False
     )
 
 
@@ -88,19 +88,19 @@ def detached(context: Context, job: Job) -> None:
                 break
         return True
 
-    drive(context, job.owner, wait_for_a_claim)
+    drive(context, Asker(job.arguments["asker"]), job.owner, wait_for_a_claim)
 
 
 def _place(run: Run) -> tuple[State, int, bool]:
     return run.state, run.round, gates.lacks_consult(run)
 
 
-def _step(context: Context, run: Run) -> Job | None:
+def _step(context: Context, asker: Asker, run: Run) -> Job | None:
     if gates.lacks_consult(run) or run.state is State.REVIEW:
-        return reviewing.review(context, Asker.PERSON, run.id, "consult" if gates.lacks_consult(run) else "final")
+        return reviewing.review(context, asker, run.id, "consult" if gates.lacks_consult(run) else "final")
     if run.state is State.IMPLEMENT:
-        return implementing.launch(context, Asker.PERSON, run.id)
+        return implementing.launch(context, asker, run.id)
     if run.state is State.ACCEPT:
         accepting.accept(context, run.id)
         return None
-    return verifying.verify(context, Asker.PERSON, run.id)
+    return verifying.verify(context, asker, run.id)

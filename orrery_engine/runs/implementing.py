@@ -1,5 +1,6 @@
 """Launching a run's worker, and proving whoever did the work."""
 
+from orrery_engine.accounts.choosing import within
 from orrery_engine.core.bodies import ROLE_OF, Body, body_of
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
@@ -54,7 +55,14 @@ def implement(context: Context, job: Job) -> None:
         resume=next((each for each in reversed(earlier) if (seen := finder.observed(each)) and seen.turns), None),
     )
     _, failure = run_host(
-        context, job, seat.client, wanted, worker_packet(context, run), role=ROLE_OF[run.body], title=run.spec.title
+        context,
+        job,
+        seat.client,
+        wanted,
+        worker_packet(context, run),
+        role=ROLE_OF[run.body],
+        title=run.spec.title,
+        under=within(context, seat.client, seat.account),
     )
     run = prove_again(context, store.load(context, run.id))
     if failure and run.state is State.IMPLEMENT:

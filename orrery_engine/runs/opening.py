@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from orrery_engine.accounts.choosing import within
 from orrery_engine.core.context import Context, is_git_root, up_to_git_root
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import journal_path
@@ -50,10 +51,8 @@ def prepare(context: Context, wanted: Wanted, request: Request, *, launch_all: b
     if native := [lane for lane in lanes if not seats[lane].launch]:
         _preflight(context, workspace, profile, install, native)
     for seat in (worker, *(seats[lane] for lane in lanes)):
-        if seat.account:
-            raise OrreryError(f"No account is named {seat.account}.", "Install the pins again without it.")
         if seat.launch:
-            program_of(context, seat.client)
+            program_of(within(context, seat.client, seat.account), seat.client)
     hooks = Path(os.path.normpath(workspace / Git(context, workspace).config.get("core.hookspath", "/")))
     now = context.now()
     return Run(

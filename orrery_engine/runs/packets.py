@@ -36,7 +36,15 @@ def task_name(run: Run, kind: ReviewKind | None = None) -> str:
 
 
 def instructions_for(body: Body) -> str:
-    return current_surface().texts[f"roles/{_ROLE_TEXTS[body]}.md"].partition("\n\n")[2]
+    return role_text(_ROLE_TEXTS[body])
+
+
+def role_text(name: str) -> str:
+    return current_surface().texts[f"roles/{name}.md"].partition("\n\n")[2]
+
+
+def template(name: str) -> Template:
+    return Template(current_surface().texts[f"packets/{name}.md"])
 
 
 def worker_packet(context: Context, run: Run) -> str:
@@ -81,9 +89,8 @@ def review_packet(context: Context, run: Run, kind: ReviewKind, longest_diff: in
 
 
 def _filled(name: str, run: Run, history: list[str], **values: str) -> str:
-    template = Template(current_surface().texts[f"packets/{name}.md"])
     sections = "".join(f"\n{section}\n" for section in history)
-    return template.substitute(values, specification=as_markdown(run.spec), history=sections).strip() + "\n"
+    return template(name).substitute(values, specification=as_markdown(run.spec), history=sections).strip() + "\n"
 
 
 def _advice(run: Run) -> list[str]:

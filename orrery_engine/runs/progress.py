@@ -92,7 +92,7 @@ def start_job(
     seconds: int,
     arguments: dict[str, str],
     *,
-    supervises: bool = False,
+    exclusive: bool = True,
 ) -> Job:
     job = Job(
         id=records.new_id("j"),
@@ -102,7 +102,7 @@ def start_job(
         work=f"{work.__module__}:{work.__name__}",
         arguments=arguments,
         seconds_allowed=seconds,
-        supervises=supervises,
+        exclusive=exclusive,
         started=context.now(),
     )
     return control.start(context, job)

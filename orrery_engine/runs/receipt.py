@@ -130,7 +130,7 @@ def as_markdown(receipt: Receipt) -> str:
     agents = [
         (
             f"{agent.body.title()}, {agent.task}, round {agent.round}",
-            f"{_code(routing(agent.model, agent.effort))} on {agent.host}",
+            f"{code_span(routing(agent.model, agent.effort))} on {agent.host}",
             f"{agent.status}, {agent.evidence or 'no evidence'}",
             f"{agent.verdict or 'void'}, {agent.isolation}" if agent.isolation else "",
             short_count(agent.tokens),
@@ -139,17 +139,19 @@ def as_markdown(receipt: Receipt) -> str:
         for agent in receipt.agents
     ]
     checks = [
-        (_code(check.command), str(check.exit_code), f"{check.seconds:.1f}s", "yes" if check.confined else "no")
+        (code_span(check.command), str(check.exit_code), f"{check.seconds:.1f}s", "yes" if check.confined else "no")
         for check in receipt.checks
     ]
     parts = [
         f"### Orrery receipt {receipt.run_id}",
-        f"{_code(receipt.title)}\n\nLane {receipt.lane}: {_code(receipt.reason)}\n\n{verdict} "
+        f"{code_span(receipt.title)}\n\nLane {receipt.lane}: {code_span(receipt.reason)}\n\n{verdict} "
         f"{short_count(receipt.tokens)} tokens, {short_duration(receipt.seconds)}.",
-        _table(("Who", "Pin", "Proof", "Verdict", "Tokens", "Time"), agents),
-        _table(("Check", "Exit", "Time", "Confined"), checks),
-        _table(("File", "Git blob"), [(_code(file.path), file.hash or "deleted") for file in receipt.files]),
-        "\n".join(f"- {_code(note)}" for note in receipt.notes),
+        markdown_table(("Who", "Pin", "Proof", "Verdict", "Tokens", "Time"), agents),
+        markdown_table(("Check", "Exit", "Time", "Confined"), checks),
+        markdown_table(
+            ("File", "Git blob"), [(code_span(file.path), file.hash or "deleted") for file in receipt.files]
+        ),
+        "\n".join(f"- {code_span(note)}" for note in receipt.notes),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -178,11 +180,11 @@ def _family(model: str) -> str:
     return "gpt" if name in ("codex", "o") else name
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {printable(text)} {fence}" if len(fence) > 1 else f"`{printable(text)}`"
 
 
-def _table(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
+def markdown_table(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
     lines = [header, ("---",) * len(header), *rows]
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)

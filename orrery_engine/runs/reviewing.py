@@ -1,5 +1,6 @@
 """Sol's consults and reviews: launched by Orrery, or spawned by the chat and then bound."""
 
+from orrery_engine.accounts.choosing import within
 from orrery_engine.core.bodies import ROLE_OF, Body
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
@@ -50,7 +51,16 @@ def launched_review(context: Context, job: Job) -> None:
     )
     prompt = packets.review_packet(context, run, kind, packets.LONGEST_LAUNCHED_DIFF)
     title = f"{'Review' if kind == 'final' else 'Consult'}: {run.spec.title}"
-    launch, failure = run_host(context, job, seat.client, wanted, prompt, role=ROLE_OF[Body.SOL], title=title)
+    launch, failure = run_host(
+        context,
+        job,
+        seat.client,
+        wanted,
+        prompt,
+        role=ROLE_OF[Body.SOL],
+        title=title,
+        under=within(context, seat.client, seat.account),
+    )
     [proof] = patiently(lambda: [Finder(context, run, seat).launched(launch, review=True)], job.started)
     if failure and (proof.observed is None or not proof.observed.turns):
         raise OrreryError(f"The host failed: {failure}", "")

@@ -89,6 +89,9 @@ def read_spec(path: Path) -> Request:
 
 
 def parse_spec(text: str) -> Request:
+    if len(text) > LARGEST_SPECIFICATION:
+        raise SpecError([f"it may be at most {LARGEST_SPECIFICATION >> 10} KiB"])
+    text = text.replace("\r\n", "\n")
     head = _HEAD.match(text)
     # Not YAML: a reason such as "Risky: touches keys" is what people write, and YAML refuses it.
     keys = {key.lower(): " ".join(value.split()).strip("'\"") for key, value in _KEY.findall(head[1] if head else "")}

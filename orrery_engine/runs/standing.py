@@ -15,10 +15,12 @@ from orrery_engine.runs.spec import Lane
 from orrery_engine.runs.verifying import claimable
 from orrery_engine.runs.wording import Passage
 
+WAIT = "Call get_run with waitSeconds 40."
+
 
 class Standing(Record, frozen=True, kw_only=True, omit_defaults=True):
     run_id: str
-    state: State
+    state: str
     round: int
     gates: dict[str, Passage]
     next: str
@@ -32,16 +34,20 @@ class Standing(Record, frozen=True, kw_only=True, omit_defaults=True):
     flags: list[str] = []
     unclaimed: list[str] = []
     diff_file: str | None = None
+    answer: str | None = None  # Of a delegation or a council.
+    ran: str | None = None
 
 
 def standing(context: Context, run_id: str, *, asked: ReviewKind | None = None) -> Standing:
     """`asked` is a review that the parent wants, whether or not it is due."""
-    jobs = [job for job in control.jobs_of(context, run_id) if not job.supervises]  # First: a job ends after its event.
+    every_job = control.jobs_of(context, run_id)  # First: a job ends after its event.
+    jobs = [job for job in every_job if job.exclusive]
     run = store.load(context, run_id)
     job = jobs[-1] if jobs and run.is_open else None
     busy = job if job and job.state is JobState.RUNNING else None
-    advice, role, packet = f"{job.title if job else ''}. Call get_run with waitSeconds 40.", None, None
-    if busy is None:
+    is_driven = run.is_open and not claimable(run) and any(job.state is JobState.RUNNING for job in every_job)
+    advice, role, packet = f"{busy.title}. {WAIT}" if busy else WAIT, None, None
+    if not (busy or is_driven):
         advice, role, packet = _next(context, run, asked)
     review, checked = run.last(Reviewed), run.last(Checked)
     failed = [each.tail for each in checked.results if each.exit_code != 0] if checked else []

@@ -38,17 +38,24 @@ class Right(Struct, frozen=True, omit_defaults=True):
     prefix: bool = False
     wide: bool = False  # The command runs unconfined.
     account: str | None = None
+    sandbox: str | None = None
 
     def __str__(self) -> str:
         if self.kind is Kind.LAUNCH:
-            return _LAUNCHES[Rights(self.subject)] + (f", under the account {self.account}" if self.account else "")
+            places = (
+                self.account and f"under the account {self.account}",
+                self.sandbox and f"in the sandbox {self.sandbox}",
+            )
+            return ", ".join(filter(None, (_LAUNCHES[Rights(self.subject)], *places)))
         if self.kind is Kind.CHECK:
             how = "NOT confined, with all your rights" if self.wide else "confined"
             return f"run `{self.subject}`{' with any arguments' * self.prefix}, {how}"
         return f"let a run change {self.subject}" if self.kind is Kind.OWN else f"change the pins to {self.subject}"
 
     def includes(self, need: "Right") -> bool:
-        if (self.kind, self.account) != (need.kind, need.account) or (need.wide and not self.wide):
+        if (self.kind, self.account, self.sandbox) != (need.kind, need.account, need.sandbox) or (
+            need.wide and not self.wide
+        ):
             return False
         if self.kind is Kind.LAUNCH:
             return list(Rights).index(Rights(self.subject)) >= list(Rights).index(Rights(need.subject))

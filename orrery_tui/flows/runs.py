@@ -41,7 +41,7 @@ async def start(desk: Desk) -> None:
             continue
         if await _agrees(desk, run, "start"):
             run = await asyncio.to_thread(opening.open_run, desk.context, Asker.PERSON, run)
-            await asyncio.to_thread(driving.detach, desk.context, run, attended=True)
+            await asyncio.to_thread(driving.detach, desk.context, run, Asker.PERSON, attended=True)
             return
         explanation = quiet(_SPECIFICATION)
 
@@ -49,7 +49,7 @@ async def start(desk: Desk) -> None:
 async def resume(desk: Desk, run_id: str) -> None:
     run = driving.resumable(desk.context, run_id)
     if await _agrees(desk, run, "resume"):
-        await asyncio.to_thread(driving.detach, desk.context, run, attended=True)
+        await asyncio.to_thread(driving.detach, desk.context, run, Asker.PERSON, attended=True)
 
 
 async def stop(desk: Desk, run_id: str) -> None:

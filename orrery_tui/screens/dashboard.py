@@ -145,7 +145,7 @@ class Dashboard(Screen[None]):
             (self._run_poll.resume if self.header.open_runs else self._run_poll.pause)()
             if before:
                 alarms.tell_of_runs(self.app, before, runs)
-        if self.view in self.views:
+        if self.view in ("runs", "council"):  # The others do not rest on the ledger.
             self.views[self.view].show()
 
     def sound_alarm(self, lanes: list[Lane]) -> None:

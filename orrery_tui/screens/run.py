@@ -13,8 +13,8 @@ from orrery_tui.actions import CLOSE, TURN
 from orrery_tui.run_glance import RunRow, Runs
 from orrery_tui.screens.run_pages import PAGES, gate_strip
 from orrery_tui.screens.sheet import Step
-from orrery_tui.themes import FAINT, QUIET, colour_of
-from orrery_tui.typeset import marked, quiet
+from orrery_tui.themes import colour_of
+from orrery_tui.typeset import marked, page_titles, quiet
 from orrery_tui.widgets.lines import Pane
 
 
@@ -51,10 +51,5 @@ class RunScreen(Step):
         )
         second = gate_strip(run, named=True) + quiet(printable(f"  {run.id} · round {run.round}  {run.setback or ''}"))
         self._heading.update(first + "\n" + second)
-        tabs = (
-            Content.styled(page, "bold $text-primary" if page == current else f"not bold {QUIET}") for page in PAGES
-        )
-        self._pane.border_title = Content.styled(" · ", FAINT).join(
-            Content.assemble("▸ " * (tab.plain == current), tab) for tab in tabs
-        )
+        self._pane.border_title = page_titles(PAGES, current)
         self._pane.show(partial(PAGES[current], self._where, run), current)

@@ -70,7 +70,7 @@ class ClaudeCodeLauncher(Launcher):
             f"--tools={','.join(_TOOLS[launch.rights])}",
             f"--permission-mode={'dontAsk' if launch.rights is Rights.READ_ONLY else 'acceptEdits'}",
             f"--{'resume' if launch.resume else 'session-id'}={session}",
-            f"--model={launch.model}",
+            *[f"--model={launch.model}"] * bool(launch.model),
         ]
         if launch.effort:
             arguments.append(f"--effort={launch.effort}")

@@ -63,7 +63,7 @@ class CodexLauncher(Launcher):
         sandbox = "read-only" if launch.rights is Rights.READ_ONLY else "workspace-write"
         # A command that an execpolicy rule allows would run outside the sandbox.
         arguments = ["exec", "--json", "--skip-git-repo-check", "--ignore-rules", f"--sandbox={sandbox}"]
-        arguments.append(f"--model={launch.model}")
+        arguments += [f"--model={launch.model}"] * bool(launch.model)
         for key, value in overrides.items():
             arguments += ["-c", f"{key}={_toml(value)}"]
         if launch.resume:

@@ -59,7 +59,7 @@ class CopilotLauncher(Launcher):
             f"--available-tools={','.join(_TOOLS[launch.rights])}",
             *_permissions(context, launch),
             f"--{'resume' if launch.resume else 'session-id'}={session}",
-            f"--model={launch.model}",
+            *[f"--model={launch.model}"] * bool(launch.model),
         ]
         if launch.effort:
             arguments.append(f"--reasoning-effort={launch.effort}")

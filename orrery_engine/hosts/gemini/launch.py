@@ -54,7 +54,7 @@ class GeminiLauncher(Launcher):
             # It ignores the first where an administrator has policies. The second replaces the user's own.
             *(f"--admin-policy={policy}", f"--policy={policy}"),
             f"--{'resume' if launch.resume else 'session-id'}={session}",
-            f"--model={launch.model}",
+            *[f"--model={launch.model}"] * bool(launch.model),
         ]
         if launch.rights is Rights.READ_ONLY:
             arguments += [f"--include-directories={folder}" for folder in launch.readable]
