@@ -1,4 +1,4 @@
-"""Plans that register the MCP server and its skills with a host, or write them as a plugin."""
+"""Plans that register the MCP server, its skills and its slash commands with a host, or write them as a plugin."""
 
 import shlex
 import sqlite3
@@ -12,7 +12,7 @@ from msgspec import structs
 from orrery_engine import __version__
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.hosts import settings
+from orrery_engine.hosts import settings, slash_commands
 from orrery_engine.hosts.adapter import SERVER, Adapter, Place, Server
 from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.setup import store
@@ -53,8 +53,14 @@ def own_files(context: Context, connection: Connection) -> dict[Path, bytes]:
     skills = {name: sealed(text, "<!-- {} -->".format) for name, text in current_surface().skills().items()}
     if connection.client:
         adapter, workspace = ADAPTERS[connection.client], Path(connection.workspace)
-        return {real_path(adapter.skill_place(context, workspace, name)): text for name, text in skills.items()}
+        places = {adapter.skill_place(context, workspace, name): text for name, text in skills.items()}
+        if form := slash_commands.FORMATS.get(adapter.name):
+            folder = adapter.home(context) / slash_commands.FOLDER  # Often a link into the user's dotfiles.
+            places |= {Place(folder, f"{SERVER}/{name}"): text for name, text in _commands(form).items()}
+        return {real_path(place): text for place, text in places.items()}
     files = _plugin(context) | {f"{PLUGIN}/skills/{name}/SKILL.md": text for name, text in skills.items()}
+    commands = _commands(slash_commands.PLUGIN_FORMAT)
+    files |= {f"{PLUGIN}/{slash_commands.FOLDER}/{name}": text for name, text in commands.items()}
     return {real_path(Place(Path(connection.place), path)): content for path, content in files.items()}
 
 
@@ -145,6 +151,11 @@ def _connection_plan(
         record=record,
         next_step=next_step,
     )
+
+
+def _commands(form: slash_commands.Format) -> dict[str, bytes]:
+    commands = current_surface().commands().items()
+    return {name + form.extension: sealed(form.render(command), form.comment.format) for name, command in commands}
 
 
 def _plugin(context: Context) -> dict[str, bytes]:

@@ -117,7 +117,7 @@ def plan_repair(context: Context, wanted: Wanted) -> Plan:
 
 
 def plan_refresh(context: Context) -> Plan:
-    """Brings the untouched role files and skills of every project up to this version's texts. Pins stay."""
+    """Brings the untouched role files, skills and commands of every project up to this version's texts. Pins stay."""
     installs, connections = store.installs(context), store.connections(context)
     wanted: list[tuple[Path, bytes, dict[str, str]]] = []
     for install in installs:
@@ -126,13 +126,11 @@ def plan_refresh(context: Context) -> Plan:
             paths = (Path(path) for path in install.files if Path(path).name == ROLE_NAMES[lane] + adapter.extension)
             wanted += [(path, render(adapter, lane, role), install.files) for path in paths]
     for connection in connections:
-        fresh = {
-            path.parent.name: content
-            for path, content in own_files(context, connection).items()
-            if path.suffix == ".md"
-        }
-        skills = (path for path in map(Path, connection.files) if path.suffix == ".md" and path.parent.name in fresh)
-        wanted += [(path, fresh[path.parent.name], connection.files) for path in skills]
+        # By the end of the path: the host's folder may have been another when it was connected.
+        own = own_files(context, connection).items()
+        fresh = {path.parts[-2:]: content for path, content in own if state_of(content) is State.INTACT}
+        texts = (path for path in map(Path, connection.files) if path.parts[-2:] in fresh)
+        wanted += [(path, fresh[path.parts[-2:]], connection.files) for path in texts]
     changes = [Change.to(path, content, recorded) for path, content, recorded in wanted if path.resolve() == path]
     # A file that differs from the record has a teammate's newer pins, or the user's edits.
     untouched = {str(path): recorded[str(path)] for path, _, recorded in wanted}

@@ -13,13 +13,14 @@ from orrery_engine import prompts
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import read_ledger
+from orrery_engine.hosts.slash_commands import SlashCommand
 
 PROMPTS = Path(prompts.__file__).parent
 
 
 class Surface(Struct, frozen=True):
     tools: list[dict[str, Any]] = []  # Exactly as the server lists them.
-    texts: dict[str, str] = {}  # Role texts and skills, by path.
+    texts: dict[str, str] = {}  # Role texts, skills and slash commands, by path.
 
     def canonical(self) -> bytes:
         return msgspec.json.encode(self, order="sorted")
@@ -30,6 +31,11 @@ class Surface(Struct, frozen=True):
 
     def skills(self) -> dict[str, str]:
         return {path.split("/")[1]: text for path, text in self.texts.items() if path.startswith("skills/")}
+
+    def commands(self) -> dict[str, SlashCommand]:
+        """Each file holds a line of description, a line of usage, a blank line and the prompt."""
+        parts = {Path(path).stem: text.split("\n", 3) for path, text in self.texts.items() if "commands/" in path}
+        return {name: SlashCommand(about, usage, prompt) for name, (about, usage, _, prompt) in parts.items()}
 
 
 @cache

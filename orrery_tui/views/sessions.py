@@ -1,0 +1,136 @@
+"""This project's conversations, across hosts."""
+
+import asyncio
+import signal
+import subprocess
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual import on
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.containers import Vertical
+from textual.content import Content
+
+from orrery_engine.core.errors import OrreryError, explain
+from orrery_engine.core.text import printable
+from orrery_engine.evidence.wording import when
+from orrery_engine.hosts.conversations import CONVERSATIONS
+from orrery_engine.sessions.listing import Conversation, conversations, titled
+from orrery_tui.actions import SESSIONS, bindings
+from orrery_tui.typeset import BLANK, fit, labelled, prose, quiet, wrap
+from orrery_tui.widgets.lines import Pane
+from orrery_tui.widgets.row_list import RowList
+
+if TYPE_CHECKING:
+    from orrery_tui.screens.dashboard import Dashboard
+
+MOST_ROWS = 200
+RELOAD_SECONDS = 10
+_DETAIL_HEIGHT = 9
+_INVITATION = (
+    "Conversations that you hold in this project appear here, the latest first, from {hosts}.\n\n"
+    "Start one with `orrery run HOST`, and **enter** takes it up again later. "
+    "Press **a** to look in every workspace."
+)
+
+
+class SessionsView(Vertical):
+    BINDINGS = bindings(SESSIONS)
+
+    def __init__(self, dashboard: "Dashboard") -> None:
+        super().__init__(classes="view")
+        self._dashboard, self._loading = dashboard, False
+        self.list: RowList[Conversation] = RowList("Sessions", lambda each: each.id, self._row)
+        self._detail = Pane()
+        self._detail.styles.height = _DETAIL_HEIGHT
+
+    def compose(self) -> ComposeResult:
+        yield self.list
+        yield self._detail
+
+    def on_mount(self) -> None:
+        self._say("Reading your hosts' logs", "")
+        self.set_interval(RELOAD_SECONDS, lambda: self.show() if self.display else None)
+
+    def show(self) -> None:
+        if not self._loading:
+            self._loading = True
+            self.run_worker(self._load())
+
+    async def _load(self) -> None:
+        context, place = self._dashboard.context, self._place()
+        try:
+            self.list.show(await asyncio.to_thread(lambda: titled(conversations(context, place)[:MOST_ROWS])))
+        except (OrreryError, OSError) as error:
+            self._say("The conversations cannot be listed", explain(error))
+        self._loading = False
+        if place != self._place():
+            self.show()
+
+    def _place(self) -> str | None:
+        return None if self._dashboard.choices.everywhere else str(self._dashboard.workspace)
+
+    def _say(self, title: str, text: str) -> None:
+        self._detail.border_title = title
+        self._detail.show(partial(prose, text))
+
+    @on(RowList.Moved)
+    def _show_selected(self) -> None:
+        if each := self.list.selected:
+            self._detail.border_title = each.host_title
+            self._detail.show(partial(self._detail_lines, each), each.id)
+        else:
+            *others, last = (kind.host.title for kind in CONVERSATIONS.values())
+            self._say("No conversation yet", _INVITATION.format(hosts=f"{', '.join(others)} and {last}"))
+
+    @on(RowList.Opened)
+    def action_resume(self) -> None:
+        if self._dashboard.demo:
+            self.notify("Leave the demo first, with D.")
+        elif each := self.list.selected:
+            try:
+                with self.app.suspend():
+                    self._resume(each)
+            except SuspendNotSupported:
+                self.notify(f"Run `{_command(each)}` in a terminal.", markup=False)
+            self.show()
+
+    def _resume(self, each: Conversation) -> None:
+        context = self._dashboard.context
+        command = [sys.executable, "-P", "-m", "orrery_engine", "resume", each.id]
+        handler = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is meant for the host.
+        try:
+            if subprocess.run(command, env=context.child_env()).returncode:
+                print("Press enter to return to the dashboard.", file=sys.__stderr__)  # It would cover the message.
+                sys.stdin.readline()
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    def action_copy_command(self) -> None:
+        if each := self.list.selected:
+            self.app.copy_to_clipboard(_command(each))
+            self.notify(_command(each), title="Copied", markup=False)
+
+    def _row(self, each: Conversation, width: int) -> Content:
+        context = self._dashboard.context
+        cells = [fit(quiet(when(each.updated, context.now())), 6), fit(each.host_title, 11)]
+        if self._dashboard.choices.everywhere:
+            cells.append(fit(quiet(printable(context.abbreviate(each.folder))), width // 5))
+        return Content("  ").join([quiet(f"{each.index:3}"), *cells, _title(each)])
+
+    def _detail_lines(self, each: Conversation, width: int) -> list[Content]:
+        facts = {
+            "active": f"{each.updated.astimezone():%a %d %b %Y, %H:%M}",
+            "folder": printable(self._dashboard.context.abbreviate(each.folder)),
+            "resume": _command(each),
+        }
+        return [*wrap(_title(each).stylize("bold"), width), BLANK, *labelled(facts.items(), 8, width)]
+
+
+def _title(each: Conversation) -> Content:
+    return Content(each.title) if each.title else quiet("untitled")
+
+
+def _command(each: Conversation) -> str:
+    return f"orrery resume {each.id}"
