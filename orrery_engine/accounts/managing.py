@@ -12,7 +12,7 @@ from orrery_engine.accounts import store
 from orrery_engine.accounts.choosing import current, within
 from orrery_engine.accounts.furnishing import furnish_account, furnish_sandbox, write_settings
 from orrery_engine.accounts.store import ORIGIN, Account, Sandbox, Sharing
-from orrery_engine.core.context import Context
+from orrery_engine.core.context import SANDBOXES, Context
 from orrery_engine.core.errors import BadArgumentError, OrreryError
 from orrery_engine.hosts.accounts import HOUSINGS, housing_for
 
@@ -81,7 +81,7 @@ def create_sandbox(
         hosts = model.tools if tools is None else _hosts(tools)
         sharing = sessions or model.sessions, memory or model.memory
         sandbox = Sandbox(secrets.token_hex(4), name, hosts, *sharing, dict(model.env))
-        context.private_folder("sandboxes", sandbox.id)
+        context.private_folder(SANDBOXES, sandbox.id)
         for client in set(hosts) & set(model.tools if model.id else ()):
             _clone_settings(context, client, model, sandbox)
         register.sandboxes.append(sandbox)

@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from orrery_engine.core.context import ISOLATED, Context
+from orrery_engine.core.context import ACCOUNTS, ISOLATED, SANDBOXES, Context
 from orrery_engine.core.errors import OrreryError
 
 ORIGIN = "origin"
@@ -24,7 +24,7 @@ class Account(Struct):
     name: str
 
     def folder(self, context: Context) -> Path:
-        return context.state / "accounts" / self.client / self.id
+        return context.state / ACCOUNTS / self.client / self.id
 
 
 class Sandbox(Struct):
@@ -36,7 +36,7 @@ class Sandbox(Struct):
     env: dict[str, str] = {}
 
     def folder(self, context: Context) -> Path:
-        return context.state / "sandboxes" / self.id
+        return context.state / SANDBOXES / self.id
 
     def tool_folder(self, context: Context, client: str, account: Account | None = None) -> Path:
         return self.folder(context) / client / (account.id if account else ORIGIN)
@@ -85,7 +85,7 @@ def read(context: Context) -> Register:
 def changing(context: Context) -> Iterator[Register]:
     from filelock import FileLock
 
-    with FileLock(context.private_folder("accounts") / "register.lock", mode=0o600):
+    with FileLock(context.private_folder(ACCOUNTS) / "register.lock", mode=0o600):
         register = read(context)
         yield register
         write_privately(_path(context), msgspec.json.format(msgspec.json.encode(register)) + b"\n")
@@ -100,4 +100,4 @@ def write_privately(path: Path, content: bytes) -> None:
 
 
 def _path(context: Context) -> Path:
-    return context.state / "accounts" / "register.json"
+    return context.state / ACCOUNTS / "register.json"

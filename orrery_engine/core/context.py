@@ -18,7 +18,8 @@ CHOICE_VARIABLE = "ORRERY_CHOICE"  # The sandbox and the accounts that are in us
 DISPLACED_VARIABLE = "ORRERY_DISPLACED_SECRETS"
 ORIGIN_VARIABLE = "ORRERY_ORIGIN"  # The same for the variables that name config folders, which nothing may hide.
 CHOICE_VARIABLES = (CHOICE_VARIABLE, DISPLACED_VARIABLE, ORIGIN_VARIABLE)
-ISOLATED = "conversations"  # In the state folder: a folder for each sandbox that keeps its conversations apart.
+ACCOUNTS, SANDBOXES = "accounts", "sandboxes"  # In the state folder.
+ISOLATED = "conversations"  # There too: a folder for each sandbox that keeps its conversations apart.
 
 
 def system_clock() -> datetime:
@@ -57,12 +58,12 @@ class Context(Struct, frozen=True):
 
     def at_origin(self) -> "Context":
         """This context as it was before any account or sandbox was chosen."""
-        if CHOICE_VARIABLE not in self.env:
-            return self
-        env: dict[str, str | None] = dict(self.env)
-        for record in (DISPLACED_VARIABLE, ORIGIN_VARIABLE):
+        # A folder of Orrery's is never origin, even if a host or a person has passed on nothing but its path.
+        ours = (f"{self.state}/{ACCOUNTS}/", f"{self.state}/{SANDBOXES}/")
+        env: dict[str, str | None] = {name: value for name, value in self.env.items() if not value.startswith(ours)}
+        for record in self.env.keys() & {DISPLACED_VARIABLE, ORIGIN_VARIABLE}:
             with suppress(ValueError):
-                before = msgspec.json.decode(self.env.get(record, ""), type=dict[str, str | None])
+                before = msgspec.json.decode(self.env[record], type=dict[str, str | None])
                 env |= {name: value and unquote(value, errors="surrogateescape") for name, value in before.items()}
         kept = {name: value for name, value in env.items() if value is not None and name not in CHOICE_VARIABLES}
         return structs.replace(self, env=kept)

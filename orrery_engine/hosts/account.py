@@ -13,7 +13,9 @@ from orrery_engine.hosts.adapter import SERVER, Adapter
 from orrery_engine.hosts.base import Host
 
 Table = dict[str, Any]
-_SECRET_NAME = re.compile(r"(?i)(token|secret|password|authorization|api.?key|(access|secret|private).?key)$")
+_SECRET_NAME = re.compile(
+    r"(?i)(token|secret|password|authorization|headers|(api|access|secret|private).?key(helper)?)$"
+)
 _MAY_HOLD_A_KEY = ("env", "headers", "http_headers")  # In a server's entry.
 
 

@@ -92,7 +92,7 @@ class AccountsView(Vertical):
 
     def _lines(self, row: Row, width: int) -> list[Content]:
         facts = ((label, printable(text)) for label, text in row.facts(self._dashboard.context))
-        return labelled([("switch", Content.styled(printable(row.command()), "$text-primary")), *facts], 10, width)
+        return labelled([("switch", Content.styled(printable(row.command()), "$text-primary")), *facts], 11, width)
 
     def _row(self, row: Row, width: int) -> Content:
         if isinstance(row, SandboxRow):
@@ -101,7 +101,7 @@ class AccountsView(Vertical):
             own = self._dashboard.context.abbreviate(row.folder)
             kind, note = HOSTS[row.client].title, own if row.name == ORIGIN else "its own login"
         name, mark = printable(row.name), marked(_IN_USE) if row.current else BLANK
-        return Content("  ").join([fit(kind, 11), fit(name, width // 5), fit(mark, 8), quiet(printable(note))])
+        return Content("  ").join([fit(kind, 11), fit(name, min(width // 4, 32)), fit(mark, 8), quiet(printable(note))])
 
 
 def _invitation_lines(width: int) -> list[Content]:

@@ -21,8 +21,8 @@ class ClaudeCodeHousing(Housing):
         *("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
     )
     login_settings = (
-        *((key,) for key in ("apiKeyHelper", "forceLoginMethod", "forceLoginOrgUUID")),
-        *(("env", name) for name in (*rival_variables, "ANTHROPIC_CUSTOM_HEADERS", ClaudeCode.home_variable)),
+        *((key,) for key in ("forceLoginMethod", "forceLoginOrgUUID")),
+        *(("env", name) for name in (*rival_variables, ClaudeCode.home_variable)),
     )
     shared = ("CLAUDE.md", "keybindings.json", "plugins", "skills/*", "commands/*", "rules/*", "output-styles/*")
     beside_logs = ("file-history",)

@@ -24,6 +24,6 @@ class GeminiHousing(Housing):
 
     def caveat(self, context: Context) -> str | None:
         return (
-            "Gemini CLI can keep a login outside its folder, in the keychain or in gcloud, where all accounts share it."
-            " Orrery asks it to use files; check with /about who is signed in."
+            "Gemini CLI can find a login outside its folder, where all accounts share it: in the keychain, in gcloud or"
+            " in a .env file above the project. Orrery asks it to keep out of the keychain; check with /about."
         )
