@@ -56,7 +56,7 @@ def test_phantom_continues_the_conversation_under_another_account(home, claude):
         ("", "Noted well"),
         ("/orrery:phantom $(nobody)", r"account is named '\$\(nobody\)'"),
         ("/orrery:phantom work", "(?s)Going on under account work.*Noted well"),
-        ("Where are we?", "Second answer"),
+        ("Tell me more", "Second answer"),
         ("/orrery:phantom origin", "(?s)Going on under account origin.*Second answer"),
         ("And now?", "Third answer"),
         ("/exit", f"{RESTORED} 0"),
@@ -105,11 +105,11 @@ def test_the_other_hosts_are_listed_resumed_and_switched_from_a_second_terminal(
         [ORRERY, "resume", "1", "--", "--model", host.model],
         ("", "Noted well"),
         ([ORRERY, "phantom", "sandbox", "other"], "(?s)Going on under sandbox other.*Noted well"),
-        ("Where are we?", "Second answer"),
+        ("Tell me more", "Second answer"),
         ("/quit", f"{RESTORED} 0"),
         env=state(home) | {"GEMINI_CLI_TRUST_WORKSPACE": "true"},
     )
-    assert any("the plum." in said(each) and "Where are we?" in said(each) for each in result.wire)
+    assert any("the plum." in said(each) and "Tell me more" in said(each) for each in result.wire)
     assert not list(home.path.rglob("app-server-daemon"))
 
 

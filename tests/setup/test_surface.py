@@ -30,7 +30,7 @@ def test_the_digest_covers_each_part_of_each_tool_and_every_text():
     changed += [
         structs.replace(surface, tools=[surface.tools[0] | {key: ""}, *surface.tools[1:]]) for key in surface.tools[0]
     ]
-    assert len({surface.digest, *(each.digest for each in changed)}) == 1 + 9 + 5
+    assert len({surface.digest, *(each.digest for each in changed)}) == 1 + len(surface.texts) + 5
 
 
 def test_the_first_setup_approves_and_a_change_blocks_everything(home):
