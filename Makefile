@@ -3,7 +3,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 BIN := .venv/bin
 NPM_INSTALL := npm install --no-package-lock --no-audit --no-fund
 
-.PHONY: run demo test test-hosts lint snapshots surface docs bench clean
+.PHONY: run demo test test-hosts test-package lint lint-workflows dist snapshots surface docs bench clean
 
 run: .venv/.runtime  ## Open the dashboard on every workspace
 	@$(BIN)/orrery-tui --all $(ARGS)
@@ -15,7 +15,22 @@ test: .venv/.dev  ## Run the tests, with the real Codex and Claude Code
 	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
 
 test-hosts: .venv/.dev tests/real_hosts/node_modules  ## Run the real Copilot CLI and Gemini CLI; needs Node.js 20
-	$(BIN)/pytest -q -m npm_host $(ARGS)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m npm_host $(ARGS)
+
+test-package: dist  ## Install the wheel, and the last commit, in clean environments, and use them
+	$(BIN)/pytest -q -m package tests/package $(ARGS)
+
+dist: .venv/.dev  ## Build the wheel and the source archive, with a bill of materials and checksums
+	rm -rf build dist
+	$(BIN)/python -m build --quiet
+	$(BIN)/python -m venv --without-pip build/installed
+	$(BIN)/pip --python build/installed/bin/python install --quiet --no-compile dist/*.whl
+	$(BIN)/cyclonedx-py environment build/installed --output-reproducible --output-file dist/orrery.cdx.json
+	rm -rf build
+	cd dist && shasum -a 256 orrery* > SHA256SUMS
+
+lint-workflows:  ## Needs actionlint
+	actionlint
 
 lint: .venv/.dev  ## Check style, types and layers
 	$(BIN)/ruff check .

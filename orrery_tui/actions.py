@@ -52,8 +52,8 @@ FILTER = (
     Action("escape", "clear", "Clear the filters", "And the search"),
 )
 VIEWS = (
-    Action("1", "view('lanes')", "Lanes", "Every subagent, with its proof", "lanes"),
-    Action("2", "view('runs')", "Runs", "Every run, with its gates", "runs"),
+    Action("1", "view('lanes')", "Lanes", "Every subagent, with its proof"),
+    Action("2", "view('runs')", "Runs", "Every run, with its gates"),
     Action("3", "view('council')", "Council", "Councils and delegations"),
     Action("4", "view('accounts')", "Accounts", "Accounts and sandboxes"),
     Action("5", "view('sessions')", "Sessions", "This project's conversations, across hosts"),

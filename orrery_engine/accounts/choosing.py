@@ -69,12 +69,6 @@ def memory_folder(context: Context) -> Path | None:
     return sandbox.folder(context) / "memory" if sandbox and sandbox.memory == "isolated" else None
 
 
-def widens(context: Context, sandbox: str) -> bool:
-    """Whether it sets variables or tools, so that a model must not enter it unasked."""
-    found = _sandbox(context, sandbox)
-    return found is not None and bool(found.env or found.tools)
-
-
 def _sandbox(context: Context, name: str) -> Sandbox | None:
     return None if name == ORIGIN else store.read(context).sandbox(name)
 

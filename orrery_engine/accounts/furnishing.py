@@ -10,9 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from orrery_engine.accounts.store import Account, Sandbox, write_privately
+from orrery_engine.accounts.store import Account, Sandbox
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.files import replace_file
 from orrery_engine.hosts import settings
 from orrery_engine.hosts.account import Housing, Table
 from orrery_engine.hosts.accounts import HOUSINGS
@@ -81,7 +82,7 @@ def _carry_settings(housing: Housing, inside: Context, source: Context, lender: 
         before = settings.read(record) if own.exists() else {}
         if before != msgspec.to_builtins(offered) and _is_sound(theirs):
             write_settings(own, _merged(_parsed(own), before, offered))
-            write_privately(record, msgspec.json.encode(offered))
+            replace_file(record, msgspec.json.encode(offered))
 
 
 def _merged(own: Table, before: Table, offered: Table) -> Table:
@@ -120,4 +121,4 @@ def _parsed(path: Path) -> Table:
 def write_settings(path: Path, table: Table) -> None:
     import tomli_w
 
-    write_privately(path, (tomli_w.dumps(table) if path.suffix == ".toml" else json.dumps(table, indent=2)).encode())
+    replace_file(path, (tomli_w.dumps(table) if path.suffix == ".toml" else json.dumps(table, indent=2)).encode())

@@ -1,7 +1,5 @@
 """The record of accounts and sandboxes: one private file, replaced whole."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +10,7 @@ from msgspec import Struct
 
 from orrery_engine.core.context import ACCOUNTS, ISOLATED, SANDBOXES, Context
 from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.files import replace_file
 
 ORIGIN = "origin"
 VERSION = 1
@@ -88,15 +87,7 @@ def changing(context: Context) -> Iterator[Register]:
     with FileLock(context.private_folder(ACCOUNTS) / "register.lock", mode=0o600):
         register = read(context)
         yield register
-        write_privately(_path(context), msgspec.json.format(msgspec.json.encode(register)) + b"\n")
-
-
-def write_privately(path: Path, content: bytes) -> None:
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    os.replace(draft.name, path)
+        replace_file(_path(context), msgspec.json.format(msgspec.json.encode(register)) + b"\n")
 
 
 def _path(context: Context) -> Path:

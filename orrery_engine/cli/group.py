@@ -6,22 +6,30 @@ import click
 
 from orrery_engine import __version__
 
-COMMANDS = {  # Command: module.
-    **{name: name for name in ("approvals", "gate", "lanes", "mcp", "names", "prove", "spec", "surface")},
-    **dict.fromkeys(("runs", "jobs"), "runs"),
-    **dict.fromkeys(("install", "uninstall", "reset", "repair", "adopt", "forget", "refresh"), "setup"),
-    **dict.fromkeys(("connect", "disconnect"), "connect"),
-    **dict.fromkeys(("doctor", "plan"), "diagnostics"),
-    **{name: name for name in ("account", "sandbox", "memory", "sync", "delegate", "magi")},
-    **dict.fromkeys(("enter", "exit", "which", "shell-init"), "shell"),
-    **dict.fromkeys(("run", "sessions", "resume", "phantom"), "sessions"),
+SECTIONS = {  # Each command is in the module of its own name, unless another follows a colon.
+    "Proofs": "lanes prove names",
+    "Runs": "spec runs gate approvals jobs:runs",
+    "Across vendors": "delegate magi memory sync",
+    "Accounts and sessions": "account sandbox enter:shell exit:shell which:shell shell-init:shell "
+    "run:sessions sessions resume:sessions phantom:sessions",
+    "Setup": "install:setup connect doctor:diagnostics plan:diagnostics surface repair:setup adopt:setup "
+    "refresh:setup forget:setup disconnect:connect uninstall:setup reset:setup mcp",
 }
+COMMANDS = {word.partition(":")[0]: word.rpartition(":")[2] for words in SECTIONS.values() for word in words.split()}
 _CHANGE_SETTINGS = ("connect", "disconnect", "refresh", "repair", "reset")
 
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for section, words in SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, word.partition(":")[0]) for word in words.split()))
+            with formatter.section(section):
+                formatter.write_dl(
+                    [(f"{each.name:10}", each.get_short_help_str(formatter.width - 15)) for each in commands]
+                )
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -33,7 +41,7 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="orrery")
 def orrery() -> None:
-    """Prove which model each coding subagent really ran. `orrery-tui` shows the same, live.
+    """Check what coding agents delegate: the model, the scope, the tests and the review. `orrery-tui` shows it live.
 
     Exit 0 is success, 1 a refusal or a failed gate, 2 a usage error.
     """

@@ -8,9 +8,9 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from orrery_engine.accounts.store import write_privately
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.files import replace_file
 
 VERSION = 1
 PATIENCE_SECONDS = 60
@@ -36,7 +36,7 @@ def load(path: Path, kind: type[Record]) -> Record:
 
 
 def save(path: Path, record: Versioned) -> None:
-    write_privately(path, msgspec.json.format(msgspec.json.encode(record)))
+    replace_file(path, msgspec.json.format(msgspec.json.encode(record)))
 
 
 @contextmanager

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from orrery_engine.accounts.store import write_privately
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import BadArgumentError
+from orrery_engine.core.files import replace_file
 from orrery_engine.memory import entries, projects, tokens
 from orrery_engine.memory.document import document, section
 from orrery_engine.memory.entries import LONGEST_ENTRY, Entry
@@ -74,7 +74,7 @@ def write(context: Context, workspace: Path, text: str, *, via: str = "", token:
         # A summary of what others wrote must not become the user's own word.
         entry.own = shown.all_own
         key = _key(found, found.project) if entry.own else None
-        write_privately(found.folder / entries.file_name(entry), entries.encode(entry, key))
+        replace_file(found.folder / entries.file_name(entry), entries.encode(entry, key))
     return entry
 
 

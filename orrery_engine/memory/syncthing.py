@@ -13,9 +13,9 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
-from orrery_engine.accounts.store import write_privately
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.files import replace_file
 from orrery_engine.memory import files
 from orrery_engine.memory.configuration import Api, render
 from orrery_engine.memory.notes import user_name
@@ -51,9 +51,9 @@ def configure(context: Context, settings: Settings) -> None:
         api = Api(probe.getsockname()[1], secrets.token_hex())
     for project, _ in settings.teams:
         if (store / project.folder).is_dir():
-            write_privately(store / project.folder / ".stignore", _ONLY_MARKDOWN)
+            replace_file(store / project.folder / ".stignore", _ONLY_MARKDOWN)
     files.save(folder / "api.json", api)
-    write_privately(folder / "config.xml", render(settings, store, api, user_name(context, context.home)))
+    replace_file(folder / "config.xml", render(settings, store, api, user_name(context, context.home)))
 
 
 def ensure_device(context: Context, settings: Settings) -> None:

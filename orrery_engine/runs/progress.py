@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.files import replace_file
 from orrery_engine.core.ledger import stored
 from orrery_engine.jobs import control, records
 from orrery_engine.jobs.records import Job
@@ -53,13 +54,17 @@ def record(
         control.cancel_all(context, run.id)
         if not isinstance(event, Stopped):
             records.log(context, run.id, f"Stopped: {after.setback}")
-        with suppress(OrreryError, OSError):  # Stopping always works. Without this file, reverting is refused.
-            site = Site(context, after)
-            changes = compare(site.git, site.baseline, site.look(remember=False))
-            strays = (written_by(after.workers, after.folder) & changes.keys()) - after.claimed
-            left = site.own_changes() | {path: changes[path] for path in strays}
-            (site.folder / "left.json").write_text(stored(left), encoding="utf-8")
+        _note_what_is_left(context, after)
     return after
+
+
+def _note_what_is_left(context: Context, run: Run) -> None:
+    with suppress(OrreryError, OSError):  # Stopping always works. Without this, reverting is refused.
+        site = Site(context, run)
+        changes = compare(site.git, site.baseline, site.look(remember=False))
+        strays = (written_by(run.workers, run.folder) & changes.keys()) - run.claimed
+        left = site.own_changes() | {path: changes[path] for path in strays}
+        replace_file(site.folder / "left.json", stored(left).encode())
 
 
 def _withdraw_requests(context: Context, ended: Run) -> None:
@@ -79,7 +84,10 @@ def stop(context: Context, run_id: str, reason: str) -> Run:
     """The work stays in place. It needs no approved surface."""
     context.refuse_launched_worker()
     run = store.load(context, run_id)
-    if run.state is State.STOPPED:
+    if run.state is State.STOPPED:  # Perhaps by a process that was killed halfway.
+        control.cancel_all(context, run.id)
+        if Site(context, run).left() is None:
+            _note_what_is_left(context, run)
         return run
     return record(context, run, Stopped(at=context.now(), reason=reason.strip()[:1000] or "no reason was given"))
 

@@ -52,8 +52,10 @@ def revert(context: Context, run_id: str, previewed: Reversal) -> Path:
         contents.write_out(
             Git(context, site.git.root, run_filters=True), site.baseline, site.kept, before, Path(originals)
         )
-        shutil.rmtree(backup, ignore_errors=True)
-        contents.copy_files(site.git.root, (path for path, change in changes.items() if change.after), backup)
+        replaced = [path for path, change in changes.items() if change.after]
+        for path in replaced:  # An interrupted revert may have begun this backup.
+            (backup / path).unlink(missing_ok=True)
+        contents.copy_files(site.git.root, replaced, backup)
         for path in (path for path, entry in before.items() if entry is None):
             (site.git.root / path).unlink()
             _remove_emptied_folders(site.git.root, path)

@@ -8,6 +8,7 @@ from typing import Any
 
 from textual.app import App
 
+from orrery_engine.accounts.managing import carry_over
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError, explain
 from orrery_engine.evidence.wording import Tone
@@ -57,9 +58,10 @@ class Desk:
                     return None
                 again = Sheet("Every project", partial(wrap, _EVERY_PROJECT), AGREE, BACK)
                 if preview.second_token is None or await self.ask(again):
-                    return await asyncio.to_thread(
-                        self.consent.confirm, plan.operation, preview.token, preview.second_token
-                    )
+                    tokens = (preview.token, preview.second_token)
+                    outcome = await asyncio.to_thread(self.consent.confirm, plan.operation, *tokens)
+                    await asyncio.to_thread(carry_over, self.context)
+                    return outcome
         except (OrreryError, OSError) as error:
             await self.show_refusal(error)
             return None

@@ -235,12 +235,12 @@ class Dashboard(Screen[None]):
     # Actions
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "view":
-            return parameters != (self.view,)
+        if action == "toggle_scope":
+            return self.view not in ("accounts", "memory")
         return self.view == "lanes" or action not in _ONLY_FOR_LANES
 
     async def action_view(self, name: str) -> None:
-        if not self.query("#work"):  # The first frame.
+        if name == self.view or not self.query("#work"):  # There is none in the first frame.
             return
         if name != "lanes" and name not in self.views:
             self.views[name] = resolve_name(f"orrery_tui.views.{name}:{name.title()}View")(self)

@@ -37,7 +37,7 @@ class Notice(Widget):
             Content.assemble(
                 ("● ", TONES[Tone.GOOD]) if host.name in pulse.hosts_found else quiet("○ "),
                 fit(host.title, 13),
-                quiet(printable(context.abbreviate(host.home(context)))),
+                quiet(printable(context.abbreviate(host.origin(context)))),
                 quiet("" if host.name in pulse.hosts_found else "  not there yet"),
             )
             for host in HOSTS.values()

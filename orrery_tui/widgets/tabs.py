@@ -1,4 +1,4 @@
-"""The names of the views, on a terminal that has a line to spare."""
+"""The names of the views."""
 
 from textual.content import Content
 from textual.reactive import reactive

@@ -11,7 +11,7 @@ import pytest
 from msgspec import structs
 
 from orrery_engine.accounts import managing, store
-from orrery_engine.accounts.choosing import current, leaving, memory_folder, widens, within
+from orrery_engine.accounts.choosing import current, leaving, memory_folder, within
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.evidence.index.store import index_path
 from orrery_engine.hosts import HOSTS
@@ -115,7 +115,7 @@ def test_sandboxes_are_cloned_changed_and_renamed(home, context):
         in home.path.joinpath(home.run("which", "codex", **inside.env).stdout.strip(), "config.toml").read_text()
     )
     assert memory_folder(inside) not in (None, memory_folder(within(context, sandbox="apart")))
-    assert (memory_folder(context), widens(context, "other"), widens(context, "origin")) == (None, True, False)
+    assert memory_folder(context) is None
 
     told = msgspec.to_builtins([call(Session(inside), name, {}, {}) for name in ("orrery_list", "orrery_current")])
     assert (told[0]["accounts"]["codex"], told[1]["sandbox"]) == (["origin", "work"], "other")

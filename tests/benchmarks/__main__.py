@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks import commands, dashboard, guard, runs, server
+from tests.benchmarks import commands, dashboard, guard, runs, server, shell
 from tests.benchmarks.history import build_crowd, build_history
 
 STORE = Path(__file__).parents[2] / ".bench"
@@ -46,6 +46,7 @@ def main():
         "crowd": lambda state: on_screen(crowd(), state, "100,000 workers"),
         "mcp": lambda state: server.start(state.parent, state),
         "guard": lambda state: guard.hook(state.parent, state),
+        "shell": lambda state: shell.start(state.parent, state),
         "runs": lambda state: runs.runs(state.parent),
     }
     if unknown := set(options.only) - set(suites):

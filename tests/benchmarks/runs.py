@@ -1,14 +1,11 @@
 """The engine's own time for a whole run in a large repository, against one `git status`."""
 
-import json
 import shutil
-import subprocess
 import time
-from contextlib import contextmanager
 
 from orrery_engine.core.pins import ReadOnly
-from tests.benchmarks.measure import BIN, ratio, take_turns
-from tests.benchmarks.server import HELLO
+from tests.benchmarks.measure import ratio, take_turns
+from tests.rpc import server_in
 from tests.runs.parent import Parent
 from tests.runs.shop import SHIP, SPEC, git, open_shop
 
@@ -29,7 +26,11 @@ def whole_run(scratch, changed_files, lines):
         git(home, "-c", "core.untrackedCache=false", "status")
         return time.perf_counter() - started
 
-    with _server(home) as call:
+    with server_in(home) as untimed:
+
+        def call(tool, **arguments):
+            started = time.perf_counter()
+            return untimed(tool, **arguments), time.perf_counter() - started
 
         def run():
             names = [f"src/7/7/m{7 + 1000 * n}.py" for n in range(changed_files)]
@@ -55,29 +56,3 @@ def whole_run(scratch, changed_files, lines):
 def runs(scratch):
     yield whole_run(scratch, changed_files=3, lines=100)
     yield whole_run(scratch, changed_files=50, lines=2500)
-
-
-@contextmanager
-def _server(home):
-    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen(
-        [BIN / "orrery", "mcp"], env=home.context.child_env(), cwd=home.workspace, text=True, **pipes
-    ) as server:
-
-        def ask(method, **params):
-            print(
-                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
-                file=server.stdin,
-                flush=True,
-            )
-            return json.loads(server.stdout.readline())["result"]
-
-        def call(tool, **arguments):
-            started = time.perf_counter()
-            result = ask("tools/call", name=tool, arguments=arguments)
-            assert not result.get("isError"), result
-            return result["structuredContent"], time.perf_counter() - started
-
-        ask("initialize", **HELLO)
-        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin, flush=True)
-        yield call

@@ -44,9 +44,9 @@ def preferences(client="codex", scope="project"):
 
 
 @asynccontextmanager
-async def chat_in(home, mode="auto", **options):
+async def chat_in(home, mode="auto", programs=BIN, **options):
     server = StdioServerParameters(
-        command=str(BIN / "orrery"), args=["mcp"], env=home.context.child_env(), cwd=home.workspace
+        command=str(programs / "orrery"), args=["mcp"], env=home.context.child_env(), cwd=home.workspace
     )
     async with Client(server, mode=mode, **options) as client:
         yield Chat(client)

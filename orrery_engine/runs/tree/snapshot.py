@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from orrery_engine.core.context import is_git_root
+from orrery_engine.core.files import replace_file
 from orrery_engine.runs.tree.git import GITLINK, Entry, Git, entry_of, is_gitlink, names, raw_differences
 from orrery_engine.runs.tree.hashing import hash_files
 
@@ -30,9 +31,7 @@ class Snapshot(Struct, frozen=True):
     loose: dict[str, Loose] = {}
 
     def save(self, path: Path) -> None:
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_text(json.dumps(msgspec.to_builtins(self)))  # Unlike msgspec, it takes any file name.
-        draft.replace(path)
+        replace_file(path, json.dumps(msgspec.to_builtins(self)).encode())  # Unlike msgspec, json takes any file name.
 
     @classmethod
     def load(cls, path: Path) -> "Snapshot":
