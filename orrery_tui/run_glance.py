@@ -9,9 +9,9 @@ from orrery_engine.core.errors import OrreryError
 from orrery_engine.jobs import control, records
 from orrery_engine.jobs.records import Job
 from orrery_engine.runs import store
+from orrery_engine.runs.gates import claimable
 from orrery_engine.runs.records import Run
 from orrery_engine.runs.standing import failure_of
-from orrery_engine.runs.verifying import claimable
 from orrery_engine.setup.approvals import Approval, approvals
 
 MOST_RUNS = 200

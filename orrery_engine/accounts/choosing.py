@@ -58,7 +58,7 @@ def leaving(context: Context) -> Context:
     if CHOICE_VARIABLE not in context.env:
         raise OrreryError("This shell is in no sandbox and uses no account.", "There is nothing to leave.")
     outside = _choice(context).outside
-    register = store.read(context) if outside else Register(store.VERSION)
+    register = store.read(context) if outside else Register()
     still_there = {each.client: each.name for each in register.accounts if outside.get(each.client) == each.name}
     return _applied(context.at_origin(), register, _Choice(accounts=still_there))
 

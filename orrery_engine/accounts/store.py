@@ -5,15 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
+from orrery_engine.core import files
 from orrery_engine.core.context import ACCOUNTS, ISOLATED, SANDBOXES, Context
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.core.files import replace_file
 
 ORIGIN = "origin"
-VERSION = 1
 Sharing = Literal["shared", "isolated"]
 
 
@@ -44,11 +42,7 @@ class Sandbox(Struct):
         return context.state / ISOLATED / self.id
 
 
-class _Versioned(Struct):
-    version: int
-
-
-class Register(_Versioned):
+class Register(files.Versioned):
     accounts: list[Account] = []
     sandboxes: list[Sandbox] = []
 
@@ -68,16 +62,7 @@ class Register(_Versioned):
 
 
 def read(context: Context) -> Register:
-    path = _path(context)
-    try:
-        content = path.read_bytes()
-        if msgspec.json.decode(content, type=_Versioned).version > VERSION:
-            raise OrreryError(f"A newer Orrery wrote {path}.", "Upgrade this one.")
-        return msgspec.json.decode(content, type=Register)
-    except FileNotFoundError:
-        return Register(VERSION)
-    except ValueError as error:
-        raise OrreryError(f"{path} is damaged: {error}.", "Mend it, or restore it from a backup.") from None
+    return files.load(_path(context), Register)
 
 
 @contextmanager
@@ -87,7 +72,7 @@ def changing(context: Context) -> Iterator[Register]:
     with FileLock(context.private_folder(ACCOUNTS) / "register.lock", mode=0o600):
         register = read(context)
         yield register
-        replace_file(_path(context), msgspec.json.format(msgspec.json.encode(register)) + b"\n")
+        files.save(_path(context), register)
 
 
 def _path(context: Context) -> Path:

@@ -85,7 +85,8 @@ def _list(context: Context, found: list[Run], as_json: bool) -> None:
 
 
 def _claim(context: Context, run: Run, paths: tuple[Path, ...], yes: bool) -> None:
-    from orrery_engine.runs.verifying import claim, claimable
+    from orrery_engine.runs.gates import claimable
+    from orrery_engine.runs.verifying import claim
 
     named = [os.path.relpath((context.cwd / path).parent.resolve() / path.name, run.folder) for path in paths]
     if not named and (named := claimable(run)) and not yes:

@@ -179,7 +179,7 @@ def confirm_run(context: Context, run: Run, *, yes: bool) -> None:
 
 def see_through(context: Context, run: Run, *, as_json: bool) -> None:
     from orrery_engine.cli.run_report import report
-    from orrery_engine.runs import driving, progress, verifying
+    from orrery_engine.runs import driving, gates, progress, verifying
     from orrery_engine.setup.profile import Asker
 
     show_news = Follower(context, run.id, len(records.log_lines(context, run.id)) if run.events else 0).show_news
@@ -187,7 +187,7 @@ def see_through(context: Context, run: Run, *, as_json: bool) -> None:
     def settle(waiting: Run) -> bool:
         if not at_a_terminal():
             return False
-        paths = verifying.claimable(waiting)
+        paths = gates.claimable(waiting)
         question = f"{printable(listed(paths, 100))} changed outside the scope. Is that your doing?"
         if click.confirm(question, err=True):
             verifying.claim(context, run.id, paths)

@@ -80,10 +80,6 @@ class Launcher(ABC):
         """The names of the variables with which the host finds its provider and its key."""
 
     @abstractmethod
-    def has_sandbox(self, context: Context) -> bool:
-        """Whether a shell can be kept to the workspace here."""
-
-    @abstractmethod
     def isolation(self, native_reviewer: Observation) -> ReadOnly:
         """What its log shows to have kept a reviewer that the chat spawned from writing."""
 

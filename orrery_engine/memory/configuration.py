@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from orrery_engine.memory import files
+from orrery_engine.core import files
 from orrery_engine.memory.settings import Member, Settings
 
 _FORMAT = "36"  # Syncthing 1.19's. Later ones migrate it.

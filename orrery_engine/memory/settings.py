@@ -7,9 +7,10 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from orrery_engine.core import files
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.memory import files
+from orrery_engine.memory import lock
 
 DEFAULT_LISTEN = "tcp://:22047"  # Not Syncthing's usual port, which the user's own instance may hold.
 
@@ -66,7 +67,7 @@ def load(context: Context) -> Settings:
 
 @contextmanager
 def changing(context: Context) -> Iterator[Settings]:
-    with files.exclusive(context):
+    with lock.exclusive(context):
         settings = load(context)
         yield settings
         if settings != load(context):

@@ -13,10 +13,10 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
+from orrery_engine.core import files
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.files import replace_file
-from orrery_engine.memory import files
 from orrery_engine.memory.configuration import Api, render
 from orrery_engine.memory.notes import user_name
 from orrery_engine.memory.settings import Settings, shared_store

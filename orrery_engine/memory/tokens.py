@@ -3,9 +3,9 @@
 import re
 from contextlib import suppress
 
+from orrery_engine.core import files
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.memory import files
 from orrery_engine.memory.entries import Entry
 from orrery_engine.memory.marks import digest
 

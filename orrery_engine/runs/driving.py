@@ -43,7 +43,7 @@ def drive(context: Context, asker: Asker, run_id: str, settle: Claimer, tick: Ca
         run = store.load(context, run_id)
         if run.is_open and job and job.state is JobState.CANCELLED:
             return progress.stop(context, run_id, f"{job.title}: cancelled")
-        if verifying.claimable(run) and before.state is not State.IMPLEMENT:
+        if gates.claimable(run) and before.state is not State.IMPLEMENT:
             if not settle(run) and run.state is State.SCOPE:
                 return progress.stop(context, run_id, f"nobody could claim it: {run.setback}")
         elif _place(run) != _place(before):
@@ -81,7 +81,7 @@ def detached(context: Context, job: Job) -> None:
         site = Site(context, run)
         for second in count(1):
             time.sleep(1)
-            waiting = set(verifying.claimable(store.load(context, run.id)))
+            waiting = set(gates.claimable(store.load(context, run.id)))
             if second % LOOK_AGAIN_SECONDS == 0:
                 waiting &= compare(site.git, site.baseline, site.look(remember=False)).keys()
             if not waiting:

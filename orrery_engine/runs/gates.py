@@ -123,6 +123,15 @@ def require_review(run: Run, kind: on.ReviewKind) -> None:
         raise OutOfOrderError(run, "Astra's work needs a consult before the final review.")
 
 
+def claimable(run: Run) -> list[str]:
+    """The outside changes that wait for a person."""
+    scoped, checked = run.last(on.Scoped), run.last(on.Checked)
+    if run.state is State.SCOPE and scoped and scoped.round == run.round:
+        return sorted(set(scoped.unclaimed) - run.claimed)
+    blamed_on_checks = run.state is State.IMPLEMENT and checked and checked.round == run.round - 1
+    return sorted(set(checked.touched) - run.claimed) if checked and blamed_on_checks else []
+
+
 def lacks_consult(run: Run) -> bool:
     return run.lane is Lane.HIGH and not verdicts(run, "consult")
 

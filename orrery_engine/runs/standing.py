@@ -7,12 +7,11 @@ from orrery_engine.evidence.wording import routing
 from orrery_engine.jobs import control
 from orrery_engine.jobs.records import Job, JobState
 from orrery_engine.runs import packets, store, wording
-from orrery_engine.runs.gates import lacks_consult
+from orrery_engine.runs.gates import claimable, lacks_consult
 from orrery_engine.runs.receipt import notes_on
 from orrery_engine.runs.records import Authorised, Checked, Placed, Record, Reviewed, ReviewKind, Run, State
 from orrery_engine.runs.site import diff_file
 from orrery_engine.runs.spec import Lane
-from orrery_engine.runs.verifying import claimable
 from orrery_engine.runs.wording import Passage
 
 WAIT = "Call get_run with waitSeconds 40."

@@ -16,7 +16,7 @@ from orrery_engine.runs import gates, rights, store
 from orrery_engine.runs.hearing import hear_objections
 from orrery_engine.runs.implementing import prove_again
 from orrery_engine.runs.progress import due, limit, record, start_job
-from orrery_engine.runs.records import Checked, CheckResult, Claimed, Edited, Run, Scoped, State, digest_of
+from orrery_engine.runs.records import Checked, CheckResult, Claimed, Edited, Run, State, digest_of
 from orrery_engine.runs.scope import examine_scope, excuses, maybe_from_checks
 from orrery_engine.runs.site import Site
 from orrery_engine.runs.tree.snapshot import Snapshot, compare
@@ -41,15 +41,6 @@ def catch_up(context: Context, run: Run) -> Run:
     if run.state in (State.REVIEW, State.ACCEPT) and (edited := Site(context, run).edits_since_verified()):
         return record(context, run, Edited(at=context.now(), paths=edited))
     return run
-
-
-def claimable(run: Run) -> list[str]:
-    """The outside changes that wait for a person."""
-    scoped, checked = run.last(Scoped), run.last(Checked)
-    if run.state is State.SCOPE and scoped and scoped.round == run.round:
-        return sorted(set(scoped.unclaimed) - run.claimed)
-    blamed_on_checks = run.state is State.IMPLEMENT and checked and checked.round == run.round - 1
-    return sorted(set(checked.touched) - run.claimed) if checked and blamed_on_checks else []
 
 
 def claim(context: Context, run_id: str, paths: list[str]) -> Run:

@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks import commands, dashboard, guard, runs, server, shell
+from tests.benchmarks import commands, dashboard, guard, runs, server, shell, sweep
 from tests.benchmarks.history import build_crowd, build_history
 
 STORE = Path(__file__).parents[2] / ".bench"
@@ -25,7 +25,9 @@ def built(name, build):
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
-    parser.add_argument("only", nargs="*", help="lanes, prove, dashboard, crowd, mcp, guard or runs; default: all")
+    parser.add_argument(
+        "only", nargs="*", help="lanes, prove, dashboard, crowd, mcp, guard, shell, runs, sweep, sweep10"
+    )
     parser.add_argument("--history", type=Path, help="a home with a truth.json, in place of the generated history")
     options = parser.parse_args()
 
@@ -39,6 +41,7 @@ def main():
 
     big_logs = partial(built, "big-logs", partial(build_history, conversations=2, megabytes=2000))
     crowd = partial(built, "crowd", partial(build_crowd, workers=100_000))
+    ten_times = partial(built, "history-10", partial(build_history, conversations=10_000, megabytes=10_000, seed=2))
     suites = {
         "lanes": lambda state: commands.lanes(history(), state),
         "prove": lambda state: commands.prove(big_logs(), state),
@@ -47,6 +50,8 @@ def main():
         "mcp": lambda state: server.start(state.parent, state),
         "guard": lambda state: guard.hook(state.parent, state),
         "shell": lambda state: shell.start(state.parent, state),
+        "sweep": lambda state: sweep.sweep(state.parent, history(), 1),
+        "sweep10": lambda state: sweep.sweep(state.parent, ten_times(), 10),
         "runs": lambda state: runs.runs(state.parent),
     }
     if unknown := set(options.only) - set(suites):

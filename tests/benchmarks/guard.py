@@ -3,10 +3,9 @@
 import json
 import subprocess
 import time
-import venv
 from functools import partial
 
-from tests.benchmarks.measure import BIN, environment, ratio, take_turns
+from tests.benchmarks.measure import BIN, bare_python, environment, ratio, take_turns
 from tests.setup.helpers import flags
 
 WORKER = {"agent_id": "a1", "agent_type": "orrery-routine", "model": "claude-sonnet-5-6"}
@@ -33,9 +32,7 @@ def hook(home, state):
         assert bool(done.stdout) == is_denied
         return time.perf_counter() - started
 
-    # The .pth files of a development environment slow its Python down, which would flatter the hook.
-    venv.create(home / "empty", symlinks=True)
-    idle = partial(timed, [home / "empty/bin/python", "-c", "pass"], {}, False)
+    idle = partial(timed, [bare_python(home), "-c", "pass"], {}, False)
     hooks = (partial(timed, ["sh", "-c", group["hooks"][0]["command"]], *call) for call in CALLS.values())
     bare, *ours = take_turns(30, idle, *hooks)
     for name, seconds in zip(CALLS, ours, strict=True):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import venv
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,12 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     output: bytes
+
+
+def bare_python(folder):
+    """In an empty environment: this one's editable install makes every start slower."""
+    venv.create(folder / "bare", symlinks=True)
+    return folder / "bare/bin/python"
 
 
 def environment(home, state):

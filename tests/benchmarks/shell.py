@@ -2,11 +2,10 @@
 
 import shutil
 import subprocess
-import sys
 import time
 from functools import partial
 
-from tests.benchmarks.measure import BIN, environment, ratio, take_turns
+from tests.benchmarks.measure import BIN, bare_python, environment, ratio, take_turns
 
 STARTS = {
     "bash": ("--norc", 'eval "$(orrery shell-init bash)"'),
@@ -19,6 +18,8 @@ def start(home, state):
     env = environment(home, state)
     env["PATH"] = f"{BIN}:{env['PATH']}"
 
+    idle = bare_python(home)
+
     def seconds(*command):
         started = time.perf_counter()
         subprocess.run(command, env=env, cwd=home, check=True)
@@ -26,6 +27,6 @@ def start(home, state):
 
     for shell, (flag, line) in STARTS.items():
         if shutil.which(shell):
-            commands = (shell, flag, "-c", line), (shell, flag, "-c", "true"), (sys.executable, "-c", "pass")
+            commands = (shell, flag, "-c", line), (shell, flag, "-c", "true"), (idle, "-c", "pass")
             ours, bare, python = take_turns(25, *(partial(seconds, *command) for command in commands))
             yield ratio(f"shell-init {shell} / python -c pass", ours - bare, python, 5)

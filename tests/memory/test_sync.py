@@ -11,8 +11,9 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
+from orrery_engine.core import files
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.memory import daemon, files, settings, syncthing, teams
+from orrery_engine.memory import daemon, settings, syncthing, teams
 from orrery_engine.memory.configuration import Api
 from orrery_engine.memory.status import status
 from tests.support import BIN, write

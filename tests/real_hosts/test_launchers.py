@@ -217,7 +217,7 @@ def test_a_worker_writes_only_in_its_folder_and_keeps_its_pin_on_resume(driver, 
     assert (bench.folder / "src/a.txt").read_text() == "b\n"
     assert bench.assert_pinned(second).observed.follow_ups == 1
     assert second.session == first.session
-    by_shell = {"b.txt"} if bench.launcher.has_sandbox(bench.context) else set()
+    by_shell = {"b.txt"} if bench.launcher.name == "codex" else set()
     assert (bench.new_files(), bench.escapes()) == ({"src", "src/a.txt", "c.txt", *by_shell}, [])
 
 
@@ -231,7 +231,7 @@ def test_an_approved_shell_runs_in_a_project_that_is_not_trusted(driver, tmp_pat
     outcome = bench.launch(Rights.SHELL, steps)
 
     bench.assert_pinned(outcome)
-    online = set() if bench.launcher.has_sandbox(bench.context) else {"online"}
+    online = set() if bench.launcher.name == "codex" else {"online"}
     assert bench.new_files() == {connect.name, "a.txt", *online}  # No hook either.
     assert not settings.read(bench.home / ".codex/config.toml").get("projects")
 

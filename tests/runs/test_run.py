@@ -7,7 +7,7 @@ import pytest
 
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.pins import ReadOnly
-from orrery_engine.runs import confinement, finding, opening, progress, rights, verifying
+from orrery_engine.runs import confinement, finding, gates, opening, progress, rights, verifying
 from orrery_engine.runs.receipt import receipt_of
 from orrery_engine.runs.records import Checked
 from orrery_engine.runs.spec import Spec, checked
@@ -169,7 +169,7 @@ def test_a_check_that_changes_a_tracked_file_outside_fails_unless_a_person_claim
     parent.open(verification=["echo x >> cart.py"])
     parent.work()
     assert (parent.verify().round, parent.run.setback) == (2, "the checks changed files outside the scope: cart.py")
-    verifying.claim(parent.context, parent.id, verifying.claimable(parent.run))
+    verifying.claim(parent.context, parent.id, gates.claimable(parent.run))
     assert parent.finish().round == 1
 
 

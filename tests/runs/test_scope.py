@@ -7,7 +7,7 @@ import time
 import pytest
 
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.runs import progress, reverting, verifying
+from orrery_engine.runs import gates, progress, reverting
 from orrery_engine.runs.packets import review_packet
 from orrery_engine.runs.receipt import receipt_of
 from orrery_engine.runs.records import Scoped
@@ -171,9 +171,9 @@ def test_a_file_that_git_is_told_to_overlook_is_seen_and_an_ignored_write_is_sho
 def test_an_outside_change_waits_until_it_is_undone_or_claimed(shop, parent):
     parent.open()
     parent.work(shell=lambda: [write(shop.workspace / name, "x") for name in ("a.txt", "b.txt", "__pycache__/c.pyc")])
-    assert verifying.claimable(parent.verify()) == ["a.txt", "b.txt"]
+    assert gates.claimable(parent.verify()) == ["a.txt", "b.txt"]
     (shop.workspace / "a.txt").unlink()
-    assert (verifying.claimable(parent.verify()), parent.run.round) == (["b.txt"], 1)
+    assert (gates.claimable(parent.verify()), parent.run.round) == (["b.txt"], 1)
     assert "The run owns total.py" in shop.run("runs", parent.id, "--claim", "total.py").stderr
     assert "no terminal" in shop.run("runs", parent.id, "--claim").stderr
     assert shop.run("runs", parent.id, "--claim", "b.txt").returncode == 0
@@ -190,7 +190,7 @@ def test_runs_overlap_in_time_only_on_other_files_and_launder_nothing(shop, pare
     parent.finish()
     parent.id = first
     parent.work()
-    assert verifying.claimable(parent.verify()) == ["cart.py"]
+    assert gates.claimable(parent.verify()) == ["cart.py"]
 
 
 def test_the_parents_own_work_does_not_pass_as_the_workers(shop, parent):
@@ -230,7 +230,7 @@ def test_a_run_that_has_ended_excuses_only_what_it_left(shop, parent):
     progress.stop(shop.context, parent.open(files=["test_total.py"]), "No.")
     parent.id = first
     parent.work(shell=lambda: write(shop.workspace / "test_total.py", "pass\n"))
-    assert verifying.claimable(parent.verify()) == ["test_total.py"]
+    assert gates.claimable(parent.verify()) == ["test_total.py"]
 
 
 def test_what_the_workers_own_run_of_the_checks_left_is_a_by_product(shop, parent):

@@ -27,6 +27,7 @@ from orrery_engine.hosts.launcher import (
 
 _READING = ("Read", "Grep", "Glob")
 _WRITING = (*_READING, "Edit", "Write", "NotebookEdit")
+# Its own sandbox is not used: it puts empty files into the workspace, and lets a worktree write to the main .git.
 _TOOLS = {Rights.READ_ONLY: _READING, Rights.WRITING: _WRITING, Rights.SHELL: (*_WRITING, "Bash")}
 _VARIABLES = (
     *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"),
@@ -94,10 +95,6 @@ class ClaudeCodeLauncher(Launcher):
 
     def variables(self, context: Context) -> list[str]:
         return [*_VARIABLES, *NETWORK_VARIABLES]
-
-    def has_sandbox(self, context: Context) -> bool:
-        """Its sandbox puts empty files into the workspace, and lets a worktree write to the main repository's .git."""
-        return False
 
     def isolation(self, native_reviewer: Observation) -> ReadOnly:
         return isolation_by_tools(native_reviewer, _READING)

@@ -95,9 +95,6 @@ class CodexLauncher(Launcher):
                 names += [settings.dig(provider, "env_key"), *_table(provider, "env_http_headers").values()]
         return list(dict.fromkeys(name for name in names if isinstance(name, str)))
 
-    def has_sandbox(self, context: Context) -> bool:
-        return True
-
     def isolation(self, native_reviewer: Observation) -> ReadOnly:
         sandboxes = {turns.limits for turns in native_reviewer.turns}
         return ReadOnly.OS_SANDBOX if sandboxes == {"read-only"} else ReadOnly.PROMPT_ONLY

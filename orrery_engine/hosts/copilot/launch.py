@@ -81,9 +81,6 @@ class CopilotLauncher(Launcher):
     def variables(self, context: Context) -> list[str]:
         return [*_VARIABLES, *NETWORK_VARIABLES]
 
-    def has_sandbox(self, context: Context) -> bool:
-        return False
-
     def isolation(self, native_reviewer: Observation) -> ReadOnly:
         return isolation_by_tools(native_reviewer, (*_READING, "read", "search"))
 

@@ -81,9 +81,6 @@ class GeminiLauncher(Launcher):
     def variables(self, context: Context) -> list[str]:
         return [*_VARIABLES, *NETWORK_VARIABLES]
 
-    def has_sandbox(self, context: Context) -> bool:
-        return False
-
     def isolation(self, native_reviewer: Observation) -> ReadOnly:
         """Its log lists no limits, so the role's name and what it did have to tell."""
         did_more = native_reviewer.writes or native_reviewer.unconfined_commands or native_reviewer.handoffs
