@@ -15,6 +15,7 @@ from orrery_engine.accounts.store import ORIGIN, Account, Sandbox, Sharing
 from orrery_engine.core.context import SANDBOXES, Context
 from orrery_engine.core.errors import BadArgumentError, OrreryError
 from orrery_engine.hosts.accounts import HOUSINGS, housing_for
+from orrery_engine.setup.store import installs
 
 LONGEST_NAME = 64
 # Orrery's own, and those that a shell runs, computes or will not let anyone set.
@@ -126,7 +127,14 @@ def deletion_question(context: Context, name: str) -> str:
 
 def removal_question(context: Context, account: Account) -> str:
     _refuse_in_use(context, account)
-    return f"Remove the {account.client} account {account.name!r}, with its login and settings? Conversations stay."
+    pinned = {
+        each.profile.workspace or "every project"
+        for each in installs(context)
+        for role in each.profile.roles.by_lane().values()
+        if (role.client or each.profile.client, role.account) == (account.client, account.name)
+    }
+    question = f"Remove the {account.client} account {account.name!r}, with its login and settings? Conversations stay."
+    return question + f" Pins name it, so runs will be refused in {', '.join(sorted(pinned))}." * bool(pinned)
 
 
 def delete_sandbox(context: Context, name: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from orrery_engine.cli import errand_report
-from orrery_engine.cli.options import json_option, output_option, workspace_option
+from orrery_engine.cli.options import json_option, output_option, refuse_to_replace, workspace_option
 from orrery_engine.cli.talking import say
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
@@ -33,12 +33,14 @@ def magi(
     named: tuple[str, ...],
     show: str | None,
     output: Path | None,
+    force: bool,
     workspace: Path | None,
     as_json: bool,
 ) -> None:
     """Ask a council of several vendors' models about TOPICS, separated by semicolons, and count their votes."""
     if (topics is None) == (show is None):
         raise click.UsageError("Give either TOPICS or --show ID. `orrery delegate --list` lists the saved ones.")
+    refuse_to_replace(output, force)
     context = Context.of_process()
     if topics is not None:
         from orrery_engine.council.magi import choose_members, convene

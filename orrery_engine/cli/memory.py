@@ -6,10 +6,9 @@ from pathlib import Path
 import click
 import msgspec
 
-from orrery_engine.cli.options import json_option, print_json, workspace_option
+from orrery_engine.cli.options import json_option, output_option, print_json, refuse_to_replace, workspace_option
 from orrery_engine.cli.talking import say
 from orrery_engine.core.context import Context
-from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.text import listed, plural
 from orrery_engine.memory import notes, settings
 from orrery_engine.memory.document import document
@@ -65,15 +64,13 @@ def write(words: tuple[str, ...], supersedes: str | None, workspace: Path | None
 
 
 @memory.command()
-@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
-@click.option("--force", is_flag=True, help="Even if that file exists.")
+@output_option("Write it to this file.")
 @click.option("--superseded", is_flag=True, help="Also the entries that were consolidated.")
 @workspace_option
 @json_option
 def export(output: Path | None, force: bool, superseded: bool, workspace: Path | None, as_json: bool) -> None:
     """Print all of it as one MEMORY.md, however long."""
-    if output and output.exists() and not force:
-        raise OrreryError(f"{output} exists.", "Add --force to replace it.")
+    refuse_to_replace(output, force)
     context = Context.of_process()
     loaded = notes.load(context, context.workspace(workspace))
     entries = loaded.current + loaded.superseded * superseded

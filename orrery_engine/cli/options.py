@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from orrery_engine.core.context import Context
+from orrery_engine.core.errors import OrreryError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _AGO = re.compile(r"(\d{1,6}) ?([smhdw])")
@@ -43,7 +44,13 @@ def output_option(purpose: str) -> Callable[[Command], Command]:
         return path
 
     kind = click.Path(dir_okay=False, writable=True, path_type=Path)
-    return click.option("--output", "-o", type=kind, callback=in_a_folder, help=purpose)
+    force = click.option("--force", is_flag=True, help="Replace that file if it exists.")
+    return lambda command: click.option("--output", "-o", type=kind, callback=in_a_folder, help=purpose)(force(command))
+
+
+def refuse_to_replace(output: Path | None, force: bool) -> None:
+    if output and output.exists() and not force:
+        raise OrreryError(f"{output} exists.", "Add --force to replace it.")
 
 
 def print_json(value: object) -> None:

@@ -11,7 +11,7 @@ from orrery_engine.cli.talking import say
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.text import printable_lines, short_count, short_duration
-from orrery_engine.evidence.wording import Tone, routing
+from orrery_engine.evidence.wording import Tone, routing, whereabouts
 from orrery_engine.jobs.control import running_jobs
 from orrery_engine.runs import store, wording
 from orrery_engine.runs.receipt import agents_of, as_markdown, receipt_of
@@ -36,8 +36,9 @@ def report(context: Context, run_id: str, as_json: bool, **more: object) -> None
     rows = [("reason", stands.reason or ""), ("folder", run.folder * (run.folder != run.workspace))]
     for agent in agents_of(run):
         heard = f"  {agent.task}: {agent.verdict or 'void'}, {agent.isolation}" if agent.isolation else ""
+        place = f"{agent.host}{whereabouts(agent.account)}"
         proof = f"{agent.status}, {agent.evidence or 'no evidence'}"
-        rows.append((agent.body.title(), f"{routing(agent.model, agent.effort)} on {agent.host}  {proof}{heard}"))
+        rows.append((agent.body.title(), f"{routing(agent.model, agent.effort)} on {place}  {proof}{heard}"))
     for result in checked.results if checked else ():
         rows.append(
             ("check", f"{result.command}  {result.ending}, {result.seconds:.1f}s{', confined' * result.confined}")

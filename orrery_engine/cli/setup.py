@@ -8,6 +8,7 @@ from typing import Any
 import click
 from msgspec import structs
 
+from orrery_engine.accounts.choosing import within
 from orrery_engine.cli.confirming import carry_out
 from orrery_engine.cli.options import Command, workspace_option
 from orrery_engine.cli.talking import confirm_options
@@ -84,6 +85,9 @@ def install(client: str, scope: str, workspace: Path | None, yes: bool, as_json:
         app_task_lane=luna,
     )
     profile = to_profile(context, preferences, wanted.workspace)
+    for role in profile.roles.by_lane().values():
+        if role.account is not None:  # A name that is no account's is refused now, and not at the first run.
+            within(context, role.client or profile.client, role.account)
     carry_out(
         context, partial(plan_install, context, profile, wanted.workspace, Asker.PERSON), yes=yes, as_json=as_json
     )

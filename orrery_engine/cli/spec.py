@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from orrery_engine.cli.options import json_option, output_option, print_json, workspace_option
+from orrery_engine.cli.options import json_option, output_option, print_json, refuse_to_replace, workspace_option
 from orrery_engine.cli.talking import Follower, ask, at_a_terminal, say, unwind_when_told_to_end
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
@@ -32,19 +32,24 @@ def spec() -> None:
     "--client", help="The host that drafts it, read-only. Default: one with pins here, else the first on PATH."
 )
 @click.option("--model", help="The exact model id. Default: Sol's pin for that host.")
-@output_option("Write it to this new file, in place of stdout.")
+@output_option("Write it to this file, in place of stdout.")
 @workspace_option
 @json_option
 def draft(
-    material: str, client: str | None, model: str | None, output: Path | None, workspace: Path | None, as_json: bool
+    material: str,
+    client: str | None,
+    model: str | None,
+    output: Path | None,
+    force: bool,
+    workspace: Path | None,
+    as_json: bool,
 ) -> None:
     """Turn a REPORT into a specification that passes `spec check`. It is a council's id, a file, or a sentence."""
     from orrery_engine.cli import errand_report
     from orrery_engine.council import asking, drafting
     from orrery_engine.setup.profile import Asker
 
-    if output and output.exists():
-        raise OrreryError(f"{output} exists already.", "Remove it, or name another file.")
+    refuse_to_replace(output, force)
     if os.path.isfile(material):
         with open(material, encoding="utf-8-sig", errors="replace") as file:
             material = file.read(asking.LARGEST_PROMPT + 1)
@@ -55,6 +60,7 @@ def draft(
     errand_report.follow(context, errand)
     if output and (text := drafting.text_of(context, errand.id)) != errand.id:
         output.write_text(text, encoding="utf-8")
+        say(f"Wrote {output}. Read it, then: orrery spec run {output}", err=True)
     errand_report.conclude(context, errand.id, as_json, with_answer=output is None)
 
 

@@ -38,10 +38,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX jobs_by_owner ON jobs (owner)",
         "CREATE INDEX jobs_running ON jobs (state) WHERE state = 'running'",
         """CREATE TABLE launches (
-            id TEXT NOT NULL, host TEXT NOT NULL, owner TEXT NOT NULL, log TEXT, served TEXT, launch TEXT NOT NULL,
+            id TEXT NOT NULL, host TEXT NOT NULL, owner TEXT NOT NULL, log TEXT, stamp TEXT, launch TEXT NOT NULL,
             PRIMARY KEY (id, host))""",
         "CREATE INDEX launches_by_owner ON launches (owner)",
-        "CREATE INDEX launches_by_log ON launches (log, served)",
+        "CREATE INDEX launches_by_log ON launches (log, stamp)",
         """CREATE TABLE runs (
             id TEXT PRIMARY KEY, workspace TEXT NOT NULL, opened REAL NOT NULL, ended REAL, run TEXT NOT NULL)""",
         "CREATE INDEX runs_by_workspace ON runs (workspace, opened, ended)",

@@ -108,6 +108,8 @@ def ask(
     if family is None:
         fault = failure or "it left no log"
         return Answer(member=seat, round=number, session=resume, status=Status.UNOBSERVABLE, fault=fault)
+    if failure and (family.worker.updated or job.started) < job.started:  # The log holds only earlier turns.
+        return Answer(member=seat, round=number, session=resume, status=Status.INCOMPLETE, fault=failure)
     return _answer(seat, number, Examiner(context).examine(family), failure)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
+from orrery_engine.accounts import store as accounts
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import BadArgumentError, OrreryError
 from orrery_engine.core.text import printable
@@ -98,7 +99,8 @@ def take_over(job: Job) -> str:
 def _member(context: Context, workspace: Path, wish: Wish, earlier: Errand | None) -> Member:
     places = {field: value for field in ("account", "sandbox") if (value := getattr(wish, field)) is not None}
     if earlier is None:
-        client = host_for(context, workspace, wish.client, wish.model)
+        holders = {account.client for account in accounts.read(context).accounts if account.name == wish.account}
+        client = host_for(context, workspace, wish.client or (holders.pop() if len(holders) == 1 else None), wish.model)
         return Member(client=client, model=wish.model, effort=wish.effort, **places)
     member = earlier.members[0]
     if earlier.kind is not Kind.DELEGATION or earlier.workspace != str(workspace):

@@ -6,7 +6,7 @@ from orrery_engine.core.text import printable, printable_lines
 from orrery_engine.council import votes
 from orrery_engine.council.errands import Answer, Errand, Kind
 from orrery_engine.council.votes import Outcome
-from orrery_engine.evidence.wording import Mark, Tone, routing
+from orrery_engine.evidence.wording import Mark, Tone, routing, whereabouts
 from orrery_engine.jobs.records import JobState
 from orrery_engine.runs.receipt import code_span, markdown_table
 
@@ -25,7 +25,8 @@ def mark_of(state: JobState) -> Mark:
 
 def what_ran(errand: Errand, answer: Answer) -> str:
     proof = ", ".join(filter(None, (answer.status, answer.evidence)))
-    return f"{errand.members[answer.member].client} ran {answer.ran or 'nothing'} ({proof})"
+    member = errand.members[answer.member]
+    return f"{member.client} ran {answer.ran or 'nothing'} ({proof}){whereabouts(member.account, member.sandbox)}"
 
 
 def last_answer(errand: Errand) -> Answer | None:

@@ -23,6 +23,7 @@ from orrery_engine.core.pins import Pin
 from orrery_engine.evidence.changes import changes_for
 from orrery_engine.evidence.index.refresh import Refresh
 from orrery_engine.evidence.index.store import discard, index_path, is_damage, open_index
+from orrery_engine.evidence.launches import launched_logs
 from orrery_engine.evidence.pulse import Pulse
 from orrery_engine.evidence.roles import RoleBook
 from orrery_engine.hosts import HOSTS
@@ -56,6 +57,7 @@ class Follower:
         self._sent: object = None
         self._links: dict[str, str] = {}
         self._pins_stamp: object = None
+        self._launched = launched_logs(context)
 
     def run(self, wanted: Callable[[], bool]) -> None:
         rebuilt = False
@@ -154,7 +156,10 @@ class Follower:
         refresh.apply(None if self._pulse.ready else lambda done, total: self._tell(logs_read=done, logs_to_read=total))
 
     def _follow_roles(self) -> None:
-        Refresh(self._context, self._index).follow_role_files()
+        refresh = Refresh(self._context, self._index)
+        refresh.follow_role_files()
+        self._launched = refresh.note_launches(self._launched)
+        refresh.apply()
         self._read_pins()
 
     def _read_pins(self) -> None:

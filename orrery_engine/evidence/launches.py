@@ -4,7 +4,7 @@ from msgspec import Struct, structs
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.ledger import open_ledger, read_ledger, restored, stored
-from orrery_engine.core.observation import Observation
+from orrery_engine.core.observation import Ending, Observation
 from orrery_engine.core.pins import Pin
 
 
@@ -18,6 +18,7 @@ class Launched(Struct, frozen=True, kw_only=True):
     effort: str | None
     log: str | None = None
     served: tuple[str, ...] = ()  # Other names that the server answered with, which only the host's output showed.
+    ended: bool = False  # Its process is gone, which a killed host cannot log.
     claims_success: bool = False
 
     @property
@@ -30,11 +31,13 @@ class Launched(Struct, frozen=True, kw_only=True):
         if turns and self.served:
             *earlier, latest = turns
             turns = (*earlier, *(structs.replace(latest, served=name) for name in self.served))
-        return structs.replace(logged, role=self.role, title=self.title, parent=self.owner, turns=turns)
+        ending = Ending.ABORTED if self.ended and logged.ending is Ending.OPEN else logged.ending
+        return structs.replace(logged, ending=ending, role=self.role, title=self.title, parent=self.owner, turns=turns)
 
 
 def note_launch(context: Context, launch: Launched) -> None:
-    row = (launch.id, launch.host, launch.owner, launch.log, " ".join(launch.served), stored(launch))
+    stamp = " ".join((str(launch.ended), *launch.served))
+    row = (launch.id, launch.host, launch.owner, launch.log, stamp, stored(launch))
     with open_ledger(context) as ledger:
         ledger.execute("INSERT OR REPLACE INTO launches VALUES (?, ?, ?, ?, ?, ?)", row)
 
@@ -51,5 +54,5 @@ def launches_for(context: Context, owner: str) -> list[Launched]:
 
 
 def launched_logs(context: Context) -> dict[str, str]:
-    """Each with the names that it was served under."""
-    return dict(read_ledger(context, "SELECT log, served FROM launches WHERE log IS NOT NULL"))
+    """Each with a stamp that changes when its proof might."""
+    return dict(read_ledger(context, "SELECT log, stamp FROM launches WHERE log IS NOT NULL"))

@@ -67,6 +67,11 @@ def routing(model: str | None, effort: str | None) -> str:
     return printable(" · ".join(filter(None, (model, effort))))
 
 
+def whereabouts(account: str | None, sandbox: str | None = None) -> str:
+    """To follow a host's name or a launch."""
+    return f", under the account {account}" * bool(account) + f", in the sandbox {sandbox}" * bool(sandbox)
+
+
 def headline(lane: Lane, now: datetime, *, brief: bool = False) -> str:
     """What is wrong, or else what ran."""
     if brief and lane.observed:

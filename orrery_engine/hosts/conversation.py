@@ -44,7 +44,9 @@ class Conversations(ABC):
 
     def roots(self, context: Context) -> list[Path]:
         """Only those that the host could resume from in this environment."""
-        return [root for root in self.host.log_roots(context) if root.is_relative_to(self.host.home(context))]
+        own = {root.resolve(): root for root in self.host.log_roots(context)}  # An account's folder links to these.
+        chosen = (self.host.home(context) / name for name in self.host.log_folders)
+        return [own.get(folder.resolve(), folder) for folder in chosen]
 
     @abstractmethod
     def header(self, log: str) -> Header | None:

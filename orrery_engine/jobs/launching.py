@@ -42,7 +42,7 @@ def run_host(
         host=client, id="", owner=job.owner, role=role, title=title, model=launch.model, effort=launch.effort
     )
     earlier = launch_of(context, client, launch.resume) if launch.resume else None
-    session = _Session(context, structs.replace(earlier, claims_success=False) if earlier else fresh)
+    session = _Session(context, structs.replace(earlier, ended=False, claims_success=False) if earlier else fresh)
     error = last_words = None
     with tempfile.TemporaryDirectory(dir=context.private_folder("jobs")) as scratch, tempfile.TemporaryFile() as stdin:
         invocation = launcher.invocation(under, launch, Path(scratch))
@@ -50,7 +50,8 @@ def run_host(
         stdin.seek(0)
         session.hear(invocation.session)
         env = invocation.env | {WORKER_VARIABLE: job.owner}
-        with child([program, *invocation.arguments], env, launch.folder, lock_path(context, job.id), stdin) as host:
+        command, roster = [program, *invocation.arguments], lock_path(context, job.id)
+        with session, child(command, env, launch.folder, roster, stdin) as host:
             for line in _lines(output_of(host)):
                 sign = launcher.read(line)
                 session.hear(sign.session, sign.served)
@@ -75,6 +76,14 @@ class _Session:
         self._context, self.noted = context, noted
         self._searches_left = 20
 
+    def __enter__(self) -> None:
+        if self.noted.id:
+            note_launch(self._context, self.noted)
+
+    def __exit__(self, cancellation: object, *_: object) -> None:
+        if cancellation:
+            self.hear(None, claims_success=False)
+
     def hear(self, session: str | None, served: str | None = None, claims_success: bool | None = None) -> None:
         news = self.noted
         if session and session != news.id:
@@ -82,7 +91,7 @@ class _Session:
         if served and served != news.model and served not in news.served:
             news = structs.replace(news, served=(*news.served, served))
         if claims_success is not None:
-            news, self._searches_left = structs.replace(news, claims_success=claims_success), 1
+            news, self._searches_left = structs.replace(news, ended=True, claims_success=claims_success), 1
         if news.id and news.log is None and self._searches_left:
             self._searches_left -= 1
             host = HOSTS[news.host]

@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from orrery_engine.core.context import Context
+from orrery_engine.core.context import Context, is_git_root
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.memory import settings as stored
 from orrery_engine.memory import syncthing
@@ -28,6 +28,9 @@ def move(context: Context, chosen: Path | None) -> int:
         folders = [each for each in source.glob("*") if _PROJECT_FOLDER.fullmatch(each.name) and each.is_dir()]
         if not str(target).isprintable() or any(target.is_relative_to(folder) for folder in folders):
             raise OrreryError(f"The memory cannot be kept in {target}.", "Choose a plainly named folder outside it.")
+        if chosen and target == context.workspace(None) and is_git_root(target):
+            cause = f"{target} is this project, and the folder would hold every project's memory."
+            raise OrreryError(cause, "Name a folder elsewhere, or one inside it.")
         if source == target:
             folders = []
         elif syncthing.is_running(context):  # It would take the move for a deletion, and pass that on.

@@ -145,7 +145,7 @@ def _luna(profile: Profile, launch: bool) -> Seat:
     luna = profile.app_task_lane
     if not luna.enabled or luna.model is None:
         cause = "Luna is not enabled in this profile, and no other lane is used in its place."
-        raise OrreryError(cause, "A person can enable it with `orrery install --client codex --luna`.")
+        raise OrreryError(cause, f"A person can enable it with `orrery install --client {profile.client} --luna`.")
     return Seat(client=profile.client, model=luna.model, effort=luna.effort, role=None, launch=launch)
 
 

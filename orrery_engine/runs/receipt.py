@@ -25,6 +25,7 @@ class Agent(Record, frozen=True, kw_only=True):
     host: str | None
     id: str
     launched: bool
+    account: str | None = None
     model: str | None  # As pinned.
     effort: str | None
     status: Status
@@ -77,7 +78,10 @@ def agents_of(run: Run) -> list[Agent]:
     for review in run.each(on.Reviewed):
         agent = _agent(Body.SOL, review.kind, review.round, review.proof)
         agents.append(msgspec.structs.replace(agent, isolation=review.isolation, verdict=verdict_of(run, review)))
-    return agents
+    accounts = {run.body: run.worker.account, Body.SOL: run.advisor.account}
+    return [
+        msgspec.structs.replace(agent, account=accounts[agent.body]) if agent.launched else agent for agent in agents
+    ]
 
 
 def notes_on(run: Run) -> list[str]:

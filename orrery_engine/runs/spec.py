@@ -84,6 +84,9 @@ def read_spec(path: Path) -> Request:
         raise SpecError([f"it may be at most {LARGEST_SPECIFICATION >> 10} KiB"])
     try:
         return parse_spec(path.read_text(encoding="utf-8-sig"))
+    except SpecError as error:
+        has_escapes = b"\x1b" in path.read_bytes()
+        raise SpecError([*["it holds terminal colour codes"] * has_escapes, *error.faults]) from None
     except UnicodeDecodeError:
         raise SpecError([f"{path} is not saved as UTF-8"]) from None
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.text import listed, plural
-from orrery_engine.evidence.wording import Mark, Tone, routing
+from orrery_engine.evidence.wording import Mark, Tone, routing, whereabouts
 from orrery_engine.runs import records as on
 from orrery_engine.runs.records import AnyEvent, Run, State, verdict_of, verdicts
 from orrery_engine.runs.spec import Lane
@@ -79,7 +79,10 @@ def preview_of(context: Context, run: Run) -> list[tuple[str, str]]:
     return [
         ("Task", run.spec.title),
         ("In", context.abbreviate(run.workspace)),
-        *((name, f"{routing(seat.model, seat.effort)} on {seat.client}") for name, seat in seats.items()),
+        *(
+            (name, f"{routing(seat.model, seat.effort)} on {seat.client}{whereabouts(seat.account)}")
+            for name, seat in seats.items()
+        ),
         ("Files", listed(run.spec.files, 200)),
         *(("Runs", command) for command in run.spec.verification),
     ]

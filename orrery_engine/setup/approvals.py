@@ -13,6 +13,7 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.database import transaction
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import open_ledger, read_ledger, restored, stored
+from orrery_engine.evidence.wording import whereabouts
 from orrery_engine.hosts.launcher import Rights
 from orrery_engine.setup.surface import require_approved
 
@@ -42,11 +43,7 @@ class Right(Struct, frozen=True, omit_defaults=True):
 
     def __str__(self) -> str:
         if self.kind is Kind.LAUNCH:
-            places = (
-                self.account and f"under the account {self.account}",
-                self.sandbox and f"in the sandbox {self.sandbox}",
-            )
-            return ", ".join(filter(None, (_LAUNCHES[Rights(self.subject)], *places)))
+            return _LAUNCHES[Rights(self.subject)] + whereabouts(self.account, self.sandbox)
         if self.kind is Kind.CHECK:
             how = "NOT confined, with all your rights" if self.wide else "confined"
             return f"run `{self.subject}`{' with any arguments' * self.prefix}, {how}"

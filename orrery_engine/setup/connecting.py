@@ -81,7 +81,7 @@ def plan_connect(context: Context, adapter: Adapter, workspace: Path, guard: boo
         summary=f"Connect {adapter.title} to Orrery's MCP server" + ", with the guard" * bool(hook.undo),
         changes=[Change(path, before, after.encode(), mode=0o600), *hook.changes],
         warnings=[f"{path} will hold paths of this machine; keep it out of git."] * in_project + hook.warnings,
-        next_step=f"Restart {adapter.title}. You can then ask it to set up Orrery.",
+        next_step=f"Restart {adapter.title}. You can then ask it to use Orrery.",
     )
 
 

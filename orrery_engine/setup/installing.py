@@ -7,12 +7,13 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.pins import Pin, Scope
 from orrery_engine.evidence.history import record_pins
+from orrery_engine.evidence.wording import whereabouts
 from orrery_engine.hosts.adapter import Adapter, RoleText
 from orrery_engine.hosts.adapters import ADAPTERS, adapter_for
 from orrery_engine.setup import store
 from orrery_engine.setup.ownership import State, digest, real_path, sealed
 from orrery_engine.setup.plan import Action, Change, Operation, Plan, kept_warnings
-from orrery_engine.setup.profile import ROLE_NAMES, Asker, Profile, RoleChoice
+from orrery_engine.setup.profile import LANES, ROLE_NAMES, Asker, Profile, RoleChoice
 from orrery_engine.setup.shadows import shadows
 from orrery_engine.setup.store import Install, Wanted
 from orrery_engine.setup.surface import current_surface
@@ -163,6 +164,10 @@ def _warnings(
         warnings.append("These files came from another Orrery, such as a teammate's. `orrery adopt` keeps their pins.")
     if can.efforts and any(pin.effort is None for pin in pins):
         warnings.append("A role with no effort runs at whatever the chat chooses, and that is not checked.")
+    roles = profile.roles.by_lane().items()
+    warnings += [
+        f"{LANES[lane].title()} is launched{whereabouts(role.account)}." for lane, role in roles if role.account
+    ]
     if can.evidence is None:
         warnings.append(f"Orrery reads no log of {adapter.title}, so it cannot prove these pins.")
     if not can.ran:

@@ -70,7 +70,7 @@ def profile_for(context: Context, wanted: Wanted) -> Profile:
         return found[0]
     raise OrreryError(
         f"No pins are saved for {wanted.client or 'any host'} in {wanted.workspace}.",
-        "Choose them with `orrery install`, `i` in the dashboard, or save_preferences.",
+        "Set Orrery up first: press i in orrery-tui, run `orrery install`, or ask a connected chat.",
     )
 
 

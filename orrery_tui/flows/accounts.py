@@ -18,6 +18,7 @@ from orrery_engine.evidence.wording import Tone
 from orrery_engine.hosts.accounts import HOUSINGS
 from orrery_tui.actions import APPLY, BACK
 from orrery_tui.flows.base import Desk
+from orrery_tui.lending import terminal_lent
 from orrery_tui.screens.menu import Menu
 from orrery_tui.screens.prompt import Prompt
 from orrery_tui.screens.setup_pages import remark
@@ -59,9 +60,11 @@ async def remove(desk: Desk, row: AccountRow | SandboxRow) -> None:
 async def _add_account(desk: Desk, client: str) -> None:
     managing.program_of(desk.context, client)
     hint = "Such as work or personal. The host's own login follows, in this terminal."
-    if account := await _named(desk, "account", hint, partial(managing.add_account, desk.context, client)):
+    if account := await _named(
+        desk, f"{HOUSINGS[client].host.title} account", hint, partial(managing.add_account, desk.context, client)
+    ):
         failure: str | None = "Sign in with `orrery account login`."
-        with suppress(SuspendNotSupported), desk.app.suspend():
+        with suppress(SuspendNotSupported), terminal_lent(desk.app):
             try:
                 managing.sign_in(desk.context, account)
                 failure = None

@@ -33,6 +33,11 @@ from orrery_tui.screens.sheet import Sheet
 from orrery_tui.themes import QUIET, TONES
 from orrery_tui.typeset import BLANK, fit, quiet, wrap
 
+_COLUMNS_MEAN = (
+    "Whether a pinned effort holds, what keeps the reviewer Sol from writing when the chat (native) or Orrery "
+    "(launched) starts it, and what the host's log can prove.\n\n "
+)
+
 
 async def install(desk: Desk) -> None:
     if not await _surface_is_approved(desk):
@@ -98,7 +103,7 @@ async def _choose_host(desk: Desk) -> bool:
     if desk.draft.client is None and (saved := store.profile_keys(desk.context, desk.here)):
         desk.draft.client, desk.draft.scope = saved[0][0], Scope.PROJECT if saved[0][1] else Scope.USER
     cursor = hosts.index(_adapter(desk)) if desk.draft.client else 0
-    heading = (" " + host_row(BLANK, GUARANTEES)).rstrip().stylize(QUIET)
+    heading = (_COLUMNS_MEAN + host_row(BLANK, GUARANTEES)).rstrip().stylize(QUIET)
     chosen = await desk.ask(Menu(_title(1, "Host"), heading, rows, details, cursor))
     if chosen is not None:
         desk.draft.client = hosts[chosen].name
@@ -150,7 +155,7 @@ async def _confirm(desk: Desk) -> bool:
         await desk.report(outcome, "Installed")
         await offer_usual(desk)
         return True
-    offer = f"One step is left, if you want it: press c to connect {adapter.title} to Orrery's MCP server."
+    offer = f"To let its chats open runs, press c and connect {adapter.title} to Orrery's MCP server."
     while await desk.report(outcome, "Installed", offer, CONNECT):
         guard = adapter.guard is not None and await desk.ask(
             Sheet("The guard", partial(wrap, GUARD_OFFER), APPLY, DECLINE)

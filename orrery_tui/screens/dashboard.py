@@ -246,6 +246,7 @@ class Dashboard(Screen[None]):
             self.views[name] = resolve_name(f"orrery_tui.views.{name}:{name.title()}View")(self)
             await self.mount(self.views[name], after=self.notice)
         self.view = self.tabs.view = name
+        self.query_one("#cards").set_class(name not in ("lanes", "runs"), "-aside")
         for each, view in self.views.items():
             view.display = each == name
         self.notice.display, self.query_one("#work").display = name == "lanes", False

@@ -1,25 +1,15 @@
 """A sheet on which one of several rows is chosen. It answers with that row's number."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from textual import events
 from textual.content import Content
 
-from orrery_tui.actions import BACK, CHOOSE
+from orrery_tui.actions import BACK, CHOOSE, MOVE
 from orrery_tui.screens.sheet import Sheet
 from orrery_tui.typeset import BLANK, fit, wrap
-from orrery_tui.widgets.lines import Pane
 
 DETAIL_LINES = 5  # Fixed, so that the sheet does not jump as the cursor moves.
-
-
-class _Rows(Pane):
-    def __init__(self, move: Callable[[int], None]) -> None:
-        super().__init__()
-        self._move = move
-
-    def action_step(self, lines: int) -> None:
-        self._move(lines)
 
 
 class Menu(Sheet):
@@ -31,7 +21,7 @@ class Menu(Sheet):
         details: Sequence[Sequence[Content]] = (),
         cursor: int = 0,
     ) -> None:
-        super().__init__(title, self._lines, CHOOSE, BACK, pane=_Rows(self._move))
+        super().__init__(title, self._lines, CHOOSE, BACK, *MOVE[:2])  # Or enter would overtake the arrows.
         self._heading, self._rows, self._details, self._cursor = heading, rows, details, cursor
         self._first_row = 0
 
@@ -41,11 +31,11 @@ class Menu(Sheet):
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self.pane) if event.widget is self.pane else None
         if offset and 0 <= (row := offset.y + self.pane.scroll_offset.y - self._first_row) < len(self._rows):
-            self._move(row - self._cursor)
+            self.action_step(row - self._cursor)
             if event.chain > 1:
                 self.action_choose()
 
-    def _move(self, rows: int) -> None:
+    def action_step(self, rows: int) -> None:
         self._cursor = max(0, min(self._cursor + rows, len(self._rows) - 1))
         self.show(self._lines)
 

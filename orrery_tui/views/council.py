@@ -101,6 +101,8 @@ class CouncilView(Vertical):
     def action_stop(self) -> None:
         if (row := self.list.selected) and row.state is JobState.RUNNING:
             self._dashboard.start_flow(partial(flows.stop, errand=row.errand))
+        else:
+            self.notify("It is not at work, so there is nothing to stop.")
 
     def _row(self, row: Row, width: int) -> Content:
         errand = row.errand

@@ -1,7 +1,6 @@
 """This project's conversations, across hosts."""
 
 import asyncio
-import signal
 import subprocess
 import sys
 from functools import partial
@@ -18,6 +17,7 @@ from orrery_engine.evidence.wording import when
 from orrery_engine.hosts.conversations import CONVERSATIONS
 from orrery_engine.sessions.listing import Conversation, conversations, titled
 from orrery_tui.actions import SESSIONS, bindings
+from orrery_tui.lending import terminal_lent
 from orrery_tui.typeset import BLANK, fit, labelled, prose, quiet, wrap
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
@@ -90,7 +90,7 @@ class SessionsView(Vertical):
             self.notify("Leave the demo first, with D.")
         elif each := self.list.selected:
             try:
-                with self.app.suspend():
+                with terminal_lent(self.app):
                     self._resume(each)
             except SuspendNotSupported:
                 self.notify(f"Run `{_command(each)}` in a terminal.", markup=False)
@@ -99,13 +99,9 @@ class SessionsView(Vertical):
     def _resume(self, each: Conversation) -> None:
         context = self._dashboard.context
         command = [sys.executable, "-P", "-m", "orrery_engine", "resume", each.id]
-        handler = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is meant for the host.
-        try:
-            if subprocess.run(command, env=context.child_env()).returncode:
-                print("Press enter to return to the dashboard.", file=sys.__stderr__)  # It would cover the message.
-                sys.stdin.readline()
-        finally:
-            signal.signal(signal.SIGINT, handler)
+        if subprocess.run(command, env=context.child_env()).returncode:
+            print("Press enter to return to the dashboard.", file=sys.__stderr__)  # It would cover the message.
+            sys.stdin.readline()
 
     def action_copy_command(self) -> None:
         if each := self.list.selected:

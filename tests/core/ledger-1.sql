@@ -27,7 +27,7 @@ INSERT INTO "jobs" VALUES('jd985f19d','r35b771ba','done','{"id":"jd985f19d","own
 INSERT INTO "jobs" VALUES('j897e6aa6','r35b771ba','done','{"id":"j897e6aa6","owner":"r35b771ba","workspace":"/home/dev/shop","title":"Scope and checks","work":"orrery_engine.runs.verifying:verification","arguments":{"asker":"person"},"secondsAllowed":7800,"exclusive":true,"state":"done","detail":null,"started":"2027-01-04T12:21:51.373274Z","ended":"2027-01-04T12:21:51.516705Z"}');
 INSERT INTO "jobs" VALUES('j05d1058f','r35b771ba','done','{"id":"j05d1058f","owner":"r35b771ba","workspace":"/home/dev/shop","title":"Scope and checks","work":"orrery_engine.runs.verifying:verification","arguments":{"asker":"person"},"secondsAllowed":7800,"exclusive":true,"state":"done","detail":null,"started":"2027-01-04T12:21:51.674657Z","ended":"2027-01-04T12:21:51.844189Z"}');
 CREATE TABLE launches (
-            id TEXT NOT NULL, host TEXT NOT NULL, owner TEXT NOT NULL, log TEXT, served TEXT, launch TEXT NOT NULL,
+            id TEXT NOT NULL, host TEXT NOT NULL, owner TEXT NOT NULL, log TEXT, stamp TEXT, launch TEXT NOT NULL,
             PRIMARY KEY (id, host));
 INSERT INTO "launches" VALUES('0199a000-0000-7000-8000-000000000001','codex','c1',NULL,'','{"host":"codex","id":"0199a000-0000-7000-8000-000000000001","owner":"c1","role":"council","title":"Which?","model":"gpt-5.6-sol","effort":"high","log":null,"served":[],"claims_success":false}');
 CREATE TABLE pin_history (
@@ -55,7 +55,7 @@ INSERT INTO "surfaces" VALUES('{"texts":{"roles/advisor.md":"Only read."},"tools
 CREATE INDEX jobs_by_owner ON jobs (owner);
 CREATE INDEX jobs_running ON jobs (state) WHERE state = 'running';
 CREATE INDEX launches_by_owner ON launches (owner);
-CREATE INDEX launches_by_log ON launches (log, served);
+CREATE INDEX launches_by_log ON launches (log, stamp);
 CREATE INDEX runs_by_workspace ON runs (workspace, opened, ended);
 CREATE INDEX runs_by_time ON runs (opened);
 CREATE INDEX runs_open ON runs (workspace) WHERE ended IS NULL;

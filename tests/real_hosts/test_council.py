@@ -62,6 +62,32 @@ def test_a_delegate_reports_what_really_ran_and_cannot_delegate_again(home):
     assert (unpinned["state"], unpinned["status"], unpinned["ran"].startswith("gpt-")) == ("done", "unpinned", True)
 
 
+def test_a_stopped_delegate_is_no_longer_working(home):
+    host = Codex(home.path, home.workspace)
+    host.invite(host, GPT)
+    command = ["timeout", "4", BIN / "orrery", "delegate", "--model", GPT, "Go."]
+    done = host.run_command({GPT: [Say("Late.", delay=60)]}, command, env={"ORRERY_HOME": str(home.context.state)})
+    assert ("cancelled" in done.stderr, [lane.ending for lane in home.listing().lanes]) == (True, ["aborted"])
+
+
+def test_no_report_replaces_a_file_unasked(home):
+    for command in (["magi", "Which?"], ["spec", "draft", "Add it."], ["memory", "export"]):
+        assert "README.md exists. Add --force" in home.run(*command, "--output", "README.md").stderr
+
+
+def test_a_role_and_a_delegate_run_under_the_account_that_they_name(home):
+    orrery = stage_of(home, {Codex: [GPT, "gpt-5.6-terra"]})
+    install = ["install", *flags("codex"), "--advisor-account", "work", "--yes"]
+    assert "No codex account is named 'work'" in home.run(*install).stderr
+    orrery({}, "account", "add", "work", "--client", "codex", "--no-login")
+    assert home.run(*install).returncode == 0
+    whose = [Shell("echo home=$CODEX_HOME"), Say(SHIP)]
+    for arguments in (["spec", "run", spec_file(home), "--yes"], ["delegate", "-a", "work", "--model", GPT, "Go."]):
+        done = orrery({"gpt-5.6-terra": WORK, GPT: whose}, *arguments)
+        assert (done.code, "under the account work" in done.stderr) == (0, True), done.stderr
+        assert f"home={home.context.state}/accounts" in done.requests_of(GPT)[-1].tool_results[-1]
+
+
 def test_a_council_counts_votes_and_its_report_becomes_an_accepted_run(home):
     orrery, report = stage_of(home, {Codex: [GPT, "gpt-5.6-terra"], ClaudeCode: [CLAUDE]}), home.path / "report.md"
     script = {

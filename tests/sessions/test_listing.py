@@ -4,7 +4,8 @@ import os
 import pytest
 from backports import zstd
 
-from orrery_engine.accounts.managing import create_sandbox
+from orrery_engine.accounts.choosing import within
+from orrery_engine.accounts.managing import add_account, create_sandbox
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.evidence.launches import Launched, note_launch
 from orrery_engine.hosts.conversations import CONVERSATIONS
@@ -82,3 +83,14 @@ def test_the_command_and_the_tool_agree_and_store_nothing(home):
     assert not home.context.state.exists()
     create_sandbox(home.context, "apart", sessions="isolated")
     assert "No conversation" in home.run("sessions", "-e", "apart").stdout
+
+
+@pytest.mark.parametrize("host", CONVERSATIONS)
+def test_an_account_and_a_sharing_sandbox_see_origins_conversations(home, host):
+    chat = home.add(f"{host}/headless")
+    add_account(home.context, host, "work")
+    create_sandbox(home.context, "shared")
+    create_sandbox(home.context, "apart", sessions="isolated")
+    places = [("work", None), (None, "shared"), ("work", "shared"), (None, "apart")]
+    seen = [[each.id for each in conversations(within(home.context, host, *place), None)] for place in places]
+    assert seen == [[chat.id]] * 3 + [[]]

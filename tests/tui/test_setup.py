@@ -22,7 +22,7 @@ WIZARD = {
     "pins_refused": ("a u t o", "is an alias"),
     "preview": ("ctrl+u g p t minus x enter", "4 of 4"),
     "every_project": ("y", "Install them for all your projects?"),
-    "installed": ("A", "One step is left"),
+    "installed": ("A", "To let its chats"),
 }
 
 

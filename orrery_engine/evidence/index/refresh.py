@@ -63,6 +63,14 @@ class Refresh:
             known.update(self._index.execute("SELECT path, stamp FROM logs WHERE path = ?", (path,)))
         self._compare(host, paths, known)
 
+    def note_launches(self, known: dict[str, str]) -> dict[str, str]:
+        """Those of which Orrery has noted more since `known`, which this gives anew."""
+        for host in HOSTS.values() if self._launched != known else ():
+            roots = tuple(f"{root}/" for root in host.log_roots(self._context))
+            news = (path for path, stamp in self._launched.items() if known.get(path) != stamp)
+            self.note_logs(host, [path for path in news if path.startswith(roots)])
+        return self._launched
+
     def apply(self, progress: Progress | None = None) -> None:
         if not (self._changed or self._gone or self._unreadable):
             return
