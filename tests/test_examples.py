@@ -67,7 +67,7 @@ def walk_through(home, page, script):
 def test_a_first_run(tmp_path):
     home = open_shop(tmp_path)
     walk_through(home, "first-run.md", {"gpt-5.6-terra": WORK, GPT: [Say(SHIP)]})
-    assert git(home, "status", "--short") == "A  total.py\n?? task.md\n"
+    assert git(home, "status", "--short") == "A  total.py\n?? __pycache__/\n?? task.md\n"
 
 
 def test_from_a_delegation_and_a_council_to_a_receipt(tmp_path):

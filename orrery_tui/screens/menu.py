@@ -21,7 +21,7 @@ class Menu(Sheet):
         details: Sequence[Sequence[Content]] = (),
         cursor: int = 0,
     ) -> None:
-        super().__init__(title, self._lines, CHOOSE, BACK, *MOVE[:2])  # Or enter would overtake the arrows.
+        super().__init__(title, self._lines, CHOOSE, BACK, *MOVE)  # Or enter would overtake the arrows.
         self._heading, self._rows, self._details, self._cursor = heading, rows, details, cursor
         self._first_row = 0
 
@@ -34,6 +34,11 @@ class Menu(Sheet):
             self.action_step(row - self._cursor)
             if event.chain > 1:
                 self.action_choose()
+
+    def action_edge(self, direction: int) -> None:
+        self.action_step(direction * len(self._rows))
+
+    action_page = action_edge
 
     def action_step(self, rows: int) -> None:
         self._cursor = max(0, min(self._cursor + rows, len(self._rows) - 1))
