@@ -18,9 +18,13 @@ class Glance(Struct, frozen=True):
 
 
 def setup_stamp(context: Context) -> object:
-    """The ledger's file changes when its last connection closes; the journal comes and goes."""
+    """The ledger's file changes when its last connection closes, and until then its log does."""
+    pending = 0
     with suppress(OSError):
-        return ledger_path(context).stat().st_mtime_ns, journal_path(context).exists()
+        log = Path(f"{ledger_path(context)}-wal").stat()
+        pending = log.st_size and log.st_mtime_ns
+    with suppress(OSError):
+        return ledger_path(context).stat().st_mtime_ns, pending, journal_path(context).exists()
     return None
 
 

@@ -85,7 +85,10 @@ def prove_again(context: Context, run: Run, worker_id: str | None = None) -> Run
         finder = Finder(context, run, run.worker)
         return [finder.native(thread)] if thread else finder.implementers(worker_id)
 
-    event, last = Proved(at=context.now(), proofs=patiently(look, run.since)), run.last(Proved)
+    last = run.last(Proved)
+    news_since = max(run.since, last.at) if last and run.state is State.IMPLEMENT else run.since
+    proofs = patiently(look, news_since)
+    event = Proved(at=context.now(), proofs=proofs)
     after = gates.advance(run, event)
     is_news = last is None or last.proofs != event.proofs or (after.state, after.setback) != (run.state, run.setback)
     return record(context, run, event) if is_news else run

@@ -83,8 +83,8 @@ class Dashboard(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self.header
-        yield Horizontal(*self.cards, id="cards")
         yield self.tabs
+        yield Horizontal(*self.cards, id="cards")
         yield self.notice
 
     def on_mount(self) -> None:

@@ -5,7 +5,7 @@ from textual.reactive import reactive
 from textual.widget import Widget
 
 from orrery_tui.actions import VIEWS
-from orrery_tui.themes import FAINT, QUIET
+from orrery_tui.themes import QUIET
 
 
 class Tabs(Widget):
@@ -16,7 +16,7 @@ class Tabs(Widget):
     def render(self) -> Content:
         tabs = []
         for action in VIEWS:
-            style = "bold $text-primary" if action.title.lower() == self.view else QUIET
-            name = Content.assemble((f"{action.keys} ", FAINT), (action.title, style))
-            tabs.append(name.stylize_before(f"@click=screen.{action.name}"))
+            is_shown = action.title.lower() == self.view
+            style = "bold underline $text-primary" if is_shown else f"@click=screen.{action.name}"
+            tabs.append(Content.assemble((f"{action.keys} ", QUIET), (action.title, style)))
         return Content("   ").join(tabs)

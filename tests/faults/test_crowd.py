@@ -50,6 +50,7 @@ def test_ten_thousand_operations_lose_nothing(tmp_path):
         for dashboard in dashboards:
             dashboard.wait_for("No subagent", 60)
             dashboard.press("2")
+            dashboard.wait_for("No run yet")
         work = [pool.submit(command_line), *(pool.submit(chat, number) for number in range(SERVERS))]
         while not all(each.done() for each in work):
             for dashboard in dashboards:
@@ -58,8 +59,9 @@ def test_ten_thousand_operations_lose_nothing(tmp_path):
             each.result()
         runs = SERVERS * CALLS_EACH // CALLS_PER_RUN
         for dashboard in dashboards:
-            dashboard.drain(2)
-            assert (f"1 of {runs}" in dashboard.text, "ledger" in dashboard.text) == (True, False)
+            dashboard.press("G")
+            dashboard.wait_for(f"{runs} of {runs}")
+            assert ("ledger" in dashboard.text, "locked" in dashboard.text) == (False, False)
     assert len({run.setback for run in store.latest(home.context, None, 1000)}) == runs
     assert len(json.loads(home.run("approvals", "list", "--json").stdout)) == COMMANDS
     assert len(setups.profiles(home.context, setups.Wanted(home.path / "project0", "gemini"))) == 1

@@ -34,7 +34,7 @@ def test_progress_is_one_short_harmless_line():
 
     assert progress("cat > a <<E\nprivate\nE") == "shell cat > a <<E"
     assert progress("echo \x1b[2J") == "shell echo ␛[2J"
-    assert len(progress("x" * 5000)) == 100
+    assert len(progress("x" * 5000)) == 300
 
 
 def test_a_warning_from_codex_is_no_error():

@@ -161,7 +161,7 @@ async def test_text_from_logs_stays_text(home):
 
 async def test_help_and_palette_offer_every_action(home):
     tell_story(home)
-    async with running(home, size=(200, 60)) as pilot:
+    async with running(home, size=(200, 110)) as pilot:
         offered = {command.title for command in pilot.app.get_system_commands(pilot.app.screen)}
         assert offered >= {action.title for action in DASHBOARD} - {"Command palette"}
         await press(pilot, "question_mark")
