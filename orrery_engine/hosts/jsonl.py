@@ -22,6 +22,9 @@ LONGEST_ROW_BYTES = 256 * 1024 * 1024
 SEAL_BYTES = 4096
 _TIMESTAMP = re.compile(rb'"(?:timestamp|startTime)": ?"(\d{4}-\d\d-\d\dT[\d:.]+Z)"')
 
+# Once glibc has freed a block this large, it stops handing memory back to the kernel after every chunk.
+bytes(16 * 1024 * 1024)
+
 
 class Bookmark(Struct):
     offset: int = 0

@@ -68,7 +68,7 @@ def read_all(jobs: list[Job]) -> Iterator[list[Reading]]:
         for packed in pool.map(_read_packed, map(_encode, batches)):
             yield msgspec.msgpack.decode(packed, type=list[Reading])
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)  # Without waiting, it would race the interpreter's exit.
 
 
 def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
