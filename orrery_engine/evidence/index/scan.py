@@ -15,7 +15,7 @@ from orrery_engine.evidence.reading import read_facts
 from orrery_engine.hosts import HOSTS
 from orrery_engine.hosts.jsonl import Bookmark, can_resume
 
-LEAST_BATCH_BYTES = 16 * 1024 * 1024
+LEAST_BATCH_BYTES = 8 * 1024 * 1024
 MOST_BATCH_BYTES = 256 * 1024 * 1024
 MOST_BATCH_LOGS = 500
 WORTH_RESUMING_BYTES = 64 * 1024  # Below this, reading again is quicker than storing the reader.

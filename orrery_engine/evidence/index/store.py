@@ -60,7 +60,7 @@ def open_index(path: Path | None) -> sqlite3.Connection:
     try:
         index.execute("PRAGMA synchronous = OFF")  # A cache: if a power cut damages it, it is rebuilt.
         index.execute("PRAGMA cache_size = -32000")
-        index.execute("PRAGMA wal_autocheckpoint = 8000")
+        index.execute("PRAGMA wal_autocheckpoint = 2000")
         if version_of(index) != FORMAT:
             _create(index, path)
     except sqlite3.Error:
