@@ -12,7 +12,7 @@ from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import open_ledger, read_ledger, restored, stored
 from orrery_engine.core.pins import Evidence
 from orrery_engine.evidence.proof import Status
-from orrery_engine.jobs import control, records
+from orrery_engine.jobs import control
 from orrery_engine.jobs.records import Job, JobState
 from orrery_engine.runs.records import Record
 
@@ -109,20 +109,17 @@ def add_answer(context: Context, errand_id: str, answer: Answer) -> Errand:
 def start(
     context: Context, errand: Errand, work: Callable[[Context, Job], None], seconds: int, **arguments: str
 ) -> Job:
-    return control.start(
+    job = control.new_job(
         context,
-        Job(
-            id=records.new_id("j"),
-            owner=errand.id,
-            workspace=errand.workspace,
-            title=f"{errand.kind.title()}: {errand.title}",
-            work=f"{work.__module__}:{work.__name__}",
-            arguments=arguments,
-            seconds_allowed=seconds,
-            exclusive=errand.kind is not Kind.COUNCIL,
-            started=context.now(),
-        ),
+        work,
+        owner=errand.id,
+        workspace=errand.workspace,
+        title=f"{errand.kind.title()}: {errand.title}",
+        seconds=seconds,
+        arguments=arguments,
+        exclusive=errand.kind is not Kind.COUNCIL,
     )
+    return control.start(context, job)
 
 
 def main_job(context: Context, errand: Errand) -> Job | None:

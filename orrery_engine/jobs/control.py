@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from orrery_engine.core.context import Context
@@ -20,6 +21,30 @@ LONGEST_POLL_SECONDS = 0.1
 def lock_path(context: Context, job_id: str) -> Path:
     """It also lists the job's own process and then those that it started, for whoever must end them."""
     return context.state / "jobs" / job_id
+
+
+def new_job(
+    context: Context,
+    work: Callable[[Context, Job], None],
+    *,
+    owner: str,
+    workspace: str,
+    title: str,
+    seconds: int,
+    arguments: dict[str, str],
+    exclusive: bool,
+) -> Job:
+    return Job(
+        id=records.new_id("j"),
+        owner=owner,
+        workspace=workspace,
+        title=title,
+        work=f"{work.__module__}:{work.__name__}",
+        arguments=arguments,
+        seconds_allowed=seconds,
+        exclusive=exclusive,
+        started=context.now(),
+    )
 
 
 def start(context: Context, job: Job) -> Job:

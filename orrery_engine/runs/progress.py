@@ -102,15 +102,14 @@ def start_job(
     *,
     exclusive: bool = True,
 ) -> Job:
-    job = Job(
-        id=records.new_id("j"),
+    job = control.new_job(
+        context,
+        work,
         owner=run.id,
         workspace=run.workspace,
         title=title,
-        work=f"{work.__module__}:{work.__name__}",
+        seconds=seconds,
         arguments=arguments,
-        seconds_allowed=seconds,
         exclusive=exclusive,
-        started=context.now(),
     )
     return control.start(context, job)

@@ -65,12 +65,11 @@ class Site:
         known = Snapshot(seen.heads, {path: loose for path, loose in seen.loose.items() if path in self.territory})
         now = take(self.git, known, self.territory.named, self.territory.roots)
         changes = compare(self.git, self.baseline, now)
-        excluded = self.run.by_products
+        contents, excluded = self.run.contents, self.run.by_products
         return {
             path: change
             for path, change in changes.items()
-            if path in self.territory
-            and (path in self.run.contents or not (path in excluded or self.is_litter(path, change)))
+            if path in self.territory and (path in contents or not (path in excluded or self.is_litter(path, change)))
         }
 
     def edits_since_verified(self) -> list[str]:
