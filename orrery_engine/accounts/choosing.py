@@ -12,6 +12,7 @@ from orrery_engine.accounts.furnishing import furnish_account, furnish_sandbox
 from orrery_engine.accounts.store import ORIGIN, Account, Register, Sandbox
 from orrery_engine.core.context import CHOICE_VARIABLE, DISPLACED_VARIABLE, ORIGIN_VARIABLE, Context
 from orrery_engine.core.errors import OrreryError
+from orrery_engine.hosts import host_name
 from orrery_engine.hosts.accounts import HOUSINGS, housing_for
 
 SANDBOX_VARIABLE = "ORRERY_SANDBOX"  # For the user's prompt.
@@ -45,7 +46,7 @@ def within(
         outside = choice.accounts if choice.sandbox == ORIGIN else choice.outside
         choice = _Choice(sandbox, choice.accounts, {} if sandbox == ORIGIN else outside)
     if account == ORIGIN:
-        hosts = HOUSINGS if client is None else [_host_name(client)]
+        hosts = HOUSINGS if client is None else [host_name(client)]
         choice.accounts = {host: name for host, name in choice.accounts.items() if host not in hosts}
     elif account is not None:
         chosen = register.named(account, client and housing_for(client).host.name)
@@ -71,11 +72,6 @@ def memory_folder(context: Context) -> Path | None:
 
 def _sandbox(context: Context, name: str) -> Sandbox | None:
     return None if name == ORIGIN else store.read(context).sandbox(name)
-
-
-def _host_name(client: str) -> str:
-    """Also of a host that has only origin."""
-    return next((name for name, housing in HOUSINGS.items() if housing.adapter.program == client), client)
 
 
 def _choice(context: Context) -> _Choice:

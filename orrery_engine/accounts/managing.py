@@ -14,10 +14,10 @@ from orrery_engine.accounts.furnishing import furnish_account, furnish_sandbox, 
 from orrery_engine.accounts.store import ORIGIN, Account, Sandbox, Sharing
 from orrery_engine.core.context import SANDBOXES, Context
 from orrery_engine.core.errors import BadArgumentError, OrreryError
+from orrery_engine.core.text import NAME_RULE, is_name, is_utf8
 from orrery_engine.hosts.accounts import HOUSINGS, housing_for
 from orrery_engine.setup.store import installs
 
-LONGEST_NAME = 64
 # Orrery's own, and those that a shell runs, computes or will not let anyone set.
 _RESERVED = re.compile(
     r"ORRERY_\w*|HOME|XDG_DATA_HOME|_|IFS|ENV|(OLD)?PWD|SHLVL|R?PS\d?|(R|S)?PROMPT(\d|_COMMAND)?|prompt|MAIL(PATH|CHECK)"
@@ -30,21 +30,18 @@ def add_account(context: Context, client: str, name: str) -> Account:
     account = Account(secrets.token_hex(4), housing_for(client).host.name, name)
     with store.changing(context) as register:
         _check_name(name, [each.name for each in register.accounts if each.client == account.client])
-        furnish_account(context.at_origin(), account)
         register.accounts.append(account)
+    furnish_account(context.at_origin(), account)  # Every use does this again, should it be cut short here.
     return account
 
 
-def program_of(context: Context, client: str) -> str:
-    name = housing_for(client).adapter.program
-    if (program := shutil.which(name, path=context.env.get("PATH", ""))) is None:
-        raise OrreryError(f"`{name}` is not on your PATH.", "Install it, or add the account with --no-login.")
-    return program
+def login_program(context: Context, client: str) -> str:
+    return housing_for(client).host.require_program(context, "Install it, or add the account with --no-login.")
 
 
 def sign_in(context: Context, account: Account, arguments: Iterable[str] = ()) -> None:
     """The host's own login, on this terminal. Its output goes to stderr, so that a report on stdout stays whole."""
-    command = [program_of(context, account.client), *HOUSINGS[account.client].login, *arguments]
+    command = [login_program(context, account.client), *HOUSINGS[account.client].login, *arguments]
     env = within(context.at_origin(), account.client, account.name).child_env()
     if code := subprocess.run(command, env=env, stdout=2).returncode:
         next_step = "The account is there; try again with `orrery account login`."
@@ -63,8 +60,9 @@ def one_account(context: Context, name: str, client: str | None) -> Account:
 def remove_account(context: Context, account: Account) -> None:
     _refuse_in_use(context, account)
     with store.changing(context) as register:
+        borrowers = (box.tool_folder(context, account.client, account) for box in register.sandboxes)
+        _delete(account.folder(context), *borrowers)
         register.accounts = [each for each in register.accounts if each.id != account.id]
-    _delete(account.folder(context), *(box.tool_folder(context, account.client, account) for box in register.sandboxes))
 
 
 def create_sandbox(
@@ -82,10 +80,10 @@ def create_sandbox(
         hosts = model.tools if tools is None else _hosts(tools)
         sharing = sessions or model.sessions, memory or model.memory
         sandbox = Sandbox(secrets.token_hex(4), name, hosts, *sharing, dict(model.env))
-        context.private_folder(SANDBOXES, sandbox.id)
         for client in set(hosts) & set(model.tools if model.id else ()):
             _clone_settings(context, client, model, sandbox)
         register.sandboxes.append(sandbox)
+    context.private_folder(SANDBOXES, sandbox.id)
     return sandbox
 
 
@@ -141,8 +139,8 @@ def delete_sandbox(context: Context, name: str) -> None:
     _refuse_from_inside(context, name)
     with store.changing(context) as register:
         sandbox = register.sandbox(name)
+        _delete(sandbox.folder(context), sandbox.conversations(context))
         register.sandboxes.remove(sandbox)
-    _delete(sandbox.folder(context), sandbox.conversations(context))
 
 
 def carry_over(context: Context) -> None:
@@ -170,9 +168,8 @@ def _hosts(tools: Collection[str]) -> list[str]:
 
 
 def _check_name(name: str, taken: list[str]) -> None:
-    if not (0 < len(name) <= LONGEST_NAME and name.isprintable() and name == name.strip() and name[0] != "-"):
-        rule = f"Use 1 to {LONGEST_NAME} visible characters, with no dash at the start and no space at either end."
-        raise BadArgumentError(f"{name!r} cannot be a name.", rule)
+    if not is_name(name):
+        raise BadArgumentError(f"{name!r} cannot be a name.", NAME_RULE)
     if name in (ORIGIN, *taken):
         raise OrreryError(f"The name {name!r} is taken.", "Choose another.")
 
@@ -183,7 +180,7 @@ def _check_variable(name: str, value: str) -> None:
         raise BadArgumentError("That is not a variable's name.", "Use letters, digits and _, then give the value.")
     if _RESERVED.fullmatch(name) or any(name == housing.host.home_variable for housing in HOUSINGS.values()):
         raise OrreryError(f"A sandbox cannot set {name}: Orrery or the shell manages it.", "Choose another variable.")
-    if "\0" in value or value.encode(errors="replace").decode() != value:
+    if "\0" in value or not is_utf8(value):
         raise BadArgumentError(f"The value of {name} is not text.", "Give it as UTF-8, with no NUL.")
 
 
@@ -200,7 +197,10 @@ def _refuse_from_inside(context: Context, name: str) -> None:
 
 
 def _delete(*folders: Path) -> None:
-    """rmtree removes a link, and never what it leads to."""
+    """Before their record goes, or an interruption would leave a login that no command can remove.
+
+    rmtree removes a link, and never what it leads to.
+    """
     for folder in folders:
         if folder.is_symlink():
             folder.unlink()

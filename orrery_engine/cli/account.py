@@ -39,7 +39,7 @@ def add(name: str, client: str, no_login: bool, login_arguments: tuple[str, ...]
     """Make a config folder, and run the host's own login in it."""
     context = Context.of_process()
     if not no_login:
-        managing.program_of(context, client)
+        managing.login_program(context, client)
     added = managing.add_account(context, client, name)
     row = listing.account_row(context, client, added)
     if row.caveat:

@@ -69,7 +69,7 @@ def grant(
     root = context.workspace(workspace)
     chosen = [
         *(rights.usual(context, root) if usual else ()),
-        *([Right(Kind.LAUNCH, launch, account=account, sandbox=sandbox)] if launch else ()),
+        *([engine.to_launch(Rights(launch), account, sandbox)] if launch else ()),
         *(rights.to_check(context, command.strip(), prefix=prefix, wide=wide) for command in commands),
         *(Right(Kind.OWN, posixpath.normpath(path)) for path in own),
     ]

@@ -17,7 +17,7 @@ from orrery_engine.jobs.records import JobState
 
 def follow(context: Context, errand: Errand, lines_before: int = 0) -> None:
     """Progress goes to stderr. An interrupt cancels the work."""
-    job, follower = errands.main_job(context, errand), Follower(context, errand.id, lines_before)
+    job, follower = errands.main_job(context, errand.id), Follower(context, errand.id, lines_before)
     unwind_when_told_to_end()
     try:
         while job and not control.wait(context, job, 0.2):
@@ -29,8 +29,7 @@ def follow(context: Context, errand: Errand, lines_before: int = 0) -> None:
 
 def conclude(context: Context, errand_id: str, as_json: bool, *, with_answer: bool = True) -> None:
     """Exits 1 if it has not gone well."""
-    state, reason = errands.state_of(context, errands.load(context, errand_id))
-    errand = errands.load(context, errand_id)
+    errand, state, reason = errands.progress_of(context, errand_id)
     if as_json:
         print_json(report.as_data(errand, state, reason))
     elif errand.kind is Kind.COUNCIL:
@@ -45,7 +44,7 @@ def conclude(context: Context, errand_id: str, as_json: bool, *, with_answer: bo
 
 
 def print_list(context: Context, workspace: str, as_json: bool) -> None:
-    found = [(errand, *errands.state_of(context, errand)) for errand in errands.latest(context, workspace, 50)]
+    found = errands.latest(context, workspace, 50)
     if as_json:
         print_json([report.as_data(*each) for each in found])
         return

@@ -36,7 +36,7 @@ def read(workspace: Path | None, as_json: bool) -> None:
     else:
         say("Nothing is remembered here yet. Add something with `orrery memory write TEXT`.")
     if loaded.skipped:
-        say(f"Skipped, since they are not entries or are too long: {listed(loaded.skipped)}", err=True)
+        say(f"Skipped, since they are not entries, not UTF-8 or too long: {listed(loaded.skipped)}", err=True)
     if reading.omitted:
         say(f"{reading.omitted:,} more did not fit. `orrery memory export` has them all.", err=True)
     if reading.should_consolidate:

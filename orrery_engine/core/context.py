@@ -90,6 +90,11 @@ class Context(Struct, frozen=True):
         chosen = self.env.get(variable)
         return self.cwd / chosen if chosen else self.home / default
 
+    def find_program(self, name: str) -> str | None:
+        from shutil import which
+
+        return which(name, path=self.env.get("PATH", ""))
+
     def workspace(self, chosen: Path | None = None) -> Path:
         """The folder chosen, else the enclosing git root, else the current folder."""
         if chosen is not None:

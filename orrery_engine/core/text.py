@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+LONGEST_NAME = 64
+NAME_RULE = f"Use 1 to {LONGEST_NAME} visible characters, with no dash at the start and no space at either end."
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(32)} | {0x7F: 0x2421}
 _INVISIBLE = (range(0x80, 0xA0), range(0x2028, 0x202F), range(0x2066, 0x206A), range(0xDC80, 0xDD00))
 _ONE_LINE = _CONTROL_PICTURES | {code: 0xFFFD for codes in _INVISIBLE for code in codes} | {9: 32, 10: 32}
@@ -47,3 +49,17 @@ def short_id(worker_id: str) -> str:
 def listed(names: Collection[str], most: int = 5) -> str:
     shown = sorted(names)[:most]
     return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def as_utf8(text: str) -> str:
+    """With ? for each byte of a file name or an argument that was not UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
+def is_utf8(text: str) -> bool:
+    return as_utf8(text) == text
+
+
+def is_name(text: str) -> bool:
+    """Of an account, a sandbox or a session."""
+    return 0 < len(text) <= LONGEST_NAME and text.isprintable() and text == text.strip() and text[0] != "-"

@@ -1,20 +1,19 @@
 """Chooses a member, asks it one thing, and proves who answered."""
 
 import re
-import shutil
 from pathlib import Path
 
 from orrery_engine.accounts.choosing import within
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import BadArgumentError, OrreryError
 from orrery_engine.core.pins import Pin
+from orrery_engine.core.text import is_utf8
 from orrery_engine.council.errands import Answer, Errand, Member
 from orrery_engine.evidence.examiner import Examiner
 from orrery_engine.evidence.inquiry import Inquiry
 from orrery_engine.evidence.proof import Proof, Status
-from orrery_engine.evidence.survey import is_utf8
 from orrery_engine.evidence.wording import routing
-from orrery_engine.hosts import HOSTS
+from orrery_engine.hosts import HOSTS, host_name
 from orrery_engine.hosts.adapters import ADAPTERS, adapter_for
 from orrery_engine.hosts.launcher import Launch, Rights
 from orrery_engine.hosts.launchers import LAUNCHERS
@@ -22,7 +21,7 @@ from orrery_engine.jobs.launching import program_of, run_host
 from orrery_engine.jobs.records import Job
 from orrery_engine.runs.packets import role_text
 from orrery_engine.setup import approvals, store
-from orrery_engine.setup.approvals import Kind, Right
+from orrery_engine.setup.approvals import to_launch
 from orrery_engine.setup.profile import Asker
 from orrery_engine.setup.surface import require_approved
 from orrery_engine.setup.validation import effort_fault, model_fault
@@ -33,18 +32,14 @@ LARGEST_PROMPT = 400_000
 def hosts_at_hand(context: Context, workspace: Path) -> list[str]:
     """Those on PATH; first, any with pins for this workspace."""
     pinned = [client for client, _ in store.profile_keys(context, store.Wanted(workspace)) if client in LAUNCHERS]
-    path = context.env.get("PATH", "")
-    return [name for name in dict.fromkeys([*pinned, *LAUNCHERS]) if shutil.which(LAUNCHERS[name].program, path=path)]
+    return [name for name in dict.fromkeys([*pinned, *LAUNCHERS]) if context.find_program(HOSTS[name].program)]
 
 
 def host_for(context: Context, workspace: Path, client: str | None, model: str | None = None) -> str:
-    """A host may also be named by its program."""
     if client is not None:
-        return (
-            next((each.name for each in LAUNCHERS.values() if each.program == client), None) or adapter_for(client).name
-        )
+        return adapter_for(host_name(client)).name
     if not (present := hosts_at_hand(context, workspace)):
-        programs = ", ".join(launcher.program for launcher in LAUNCHERS.values())
+        programs = ", ".join(HOSTS[name].program for name in LAUNCHERS)
         raise OrreryError("No host is on PATH.", f"Install one of {programs}.")
     vendor = re.split(r"[^a-z]", model or "")[0]
     own = (
@@ -78,7 +73,9 @@ def admit(context: Context, asker: Asker, workspace: Path, members: list[Member]
             raise BadArgumentError(f"{member.client}: {fault}", "")
     if asker is Asker.MODEL:
         rights = Rights.WRITING if writes else Rights.READ_ONLY
-        approvals.require(context, str(workspace), [_to_launch(member, rights) for member in members])
+        approvals.require(
+            context, str(workspace), [to_launch(rights, member.account, member.sandbox) for member in members]
+        )
 
 
 def ask(
@@ -86,7 +83,9 @@ def ask(
 ) -> Answer:
     member, rights = errand.members[seat], Rights.READ_ONLY
     if errand.writes:
-        lacks_shell = approvals.missing(context, errand.workspace, [_to_launch(member, Rights.SHELL)])
+        lacks_shell = approvals.missing(
+            context, errand.workspace, [to_launch(Rights.SHELL, member.account, member.sandbox)]
+        )
         rights = Rights.WRITING if lacks_shell else Rights.SHELL
     launch = Launch(
         model=member.model,
@@ -127,7 +126,3 @@ def _answer(seat: int, number: int, proof: Proof, failure: str | None) -> Answer
         fault=next(iter(faults), failure),
         tokens=seen.tokens.total if seen else 0,
     )
-
-
-def _to_launch(member: Member, rights: Rights) -> Right:
-    return Right(Kind.LAUNCH, rights, account=member.account, sandbox=member.sandbox)

@@ -1,24 +1,21 @@
 """One task for one host, which can be asked again in the same session."""
 
 from pathlib import Path
-from typing import Any
 
 from msgspec import structs
 
 from orrery_engine.accounts import store as accounts
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import BadArgumentError, OrreryError
-from orrery_engine.core.text import printable
+from orrery_engine.core.text import NAME_RULE, is_name
 from orrery_engine.council import errands
 from orrery_engine.council.asking import admit, ask, host_for
-from orrery_engine.council.errands import Errand, Kind, Member
-from orrery_engine.jobs import control, records
+from orrery_engine.council.errands import Errand, Kind, Member, new_errand
+from orrery_engine.jobs import control
 from orrery_engine.jobs.records import Job
 from orrery_engine.runs.progress import limit
 from orrery_engine.runs.records import Record
 from orrery_engine.setup.profile import Asker
-
-LONGEST_NAME = 64
 
 
 class Wish(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -34,8 +31,8 @@ class Wish(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def delegate(context: Context, asker: Asker, workspace: Path, wish: Wish) -> Errand:
-    if wish.name is not None and not (wish.name.isprintable() and 0 < len(wish.name.strip()) <= LONGEST_NAME):
-        raise BadArgumentError("That is not a name for a session.", f"Use 1 to {LONGEST_NAME} printable characters.")
+    if wish.name is not None and not is_name(wish.name):
+        raise BadArgumentError("That is not a name for a session.", NAME_RULE)
     if wish.resume is not None:
         earlier: Errand | None = errands.load(context, wish.resume, str(workspace))
     else:
@@ -54,46 +51,17 @@ def delegate(context: Context, asker: Asker, workspace: Path, wish: Wish) -> Err
             context, Kind.DELEGATION, workspace, wish.prompt, [member], name=wish.name, writes=wish.write
         )
     seconds = limit(context, "ORRERY_LAUNCH_SECONDS")
-    errands.start(context, errand, answer, seconds, prompt=hand_over(context, wish.prompt))
+    errands.start(context, errand, answer, seconds, wish.prompt)
     return errand
 
 
 def answer(context: Context, job: Job) -> None:
     errand = errands.load(context, job.owner)
     session = next((each.session for each in reversed(errand.answers) if each.session and each.ran), None)
-    given = ask(context, job, errand, 0, errand.rounds, take_over(job), session)
+    given = ask(context, job, errand, 0, errand.rounds, control.prompt_of(context, job), session)
     errands.add_answer(context, errand.id, given)
     if given.fault:
         raise OrreryError(f"{given.status}: {given.fault}", "")
-
-
-def new_errand(context: Context, kind: Kind, workspace: Path, about: str, members: list[Member], **more: Any) -> Errand:
-    title = printable(about.strip().partition("\n")[0][:120])
-    errand = Errand(
-        id=records.new_id(kind[0]),
-        kind=kind,
-        workspace=str(workspace),
-        title=title,
-        members=members,
-        created=context.now(),
-        **more,
-    )
-    errands.add(context, errand)
-    return errand
-
-
-def hand_over(context: Context, prompt: str) -> str:
-    """Through a file that the job deletes: the ledger keeps no prompt."""
-    path = context.private_folder("jobs") / records.new_id("prompt-")
-    path.write_text(prompt, encoding="utf-8")
-    return str(path)
-
-
-def take_over(job: Job) -> str:
-    path = Path(job.arguments["prompt"])
-    prompt = path.read_text(encoding="utf-8")
-    path.unlink()
-    return prompt
 
 
 def _member(context: Context, workspace: Path, wish: Wish, earlier: Errand | None) -> Member:

@@ -9,9 +9,8 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.council import errands, report
 from orrery_engine.council.asking import admit, ask, host_for, sols_pin
-from orrery_engine.council.delegating import hand_over, new_errand, take_over
-from orrery_engine.council.errands import Errand, Kind, Member
-from orrery_engine.jobs import records
+from orrery_engine.council.errands import Errand, Kind, Member, new_errand
+from orrery_engine.jobs import control, records
 from orrery_engine.jobs.records import Job
 from orrery_engine.runs.packets import template
 from orrery_engine.runs.progress import limit
@@ -35,12 +34,12 @@ def draft(
     admit(context, asker, workspace, [member], material, writes=False)
     errand = new_errand(context, Kind.SPECIFICATION, workspace, about.lstrip("# "), [member])
     prompt = template("draft").substitute(folder=errand.workspace, material=material)
-    errands.start(context, errand, write, limit(context, "ORRERY_LAUNCH_SECONDS"), prompt=hand_over(context, prompt))
+    errands.start(context, errand, write, limit(context, "ORRERY_LAUNCH_SECONDS"), prompt)
     return errand
 
 
 def write(context: Context, job: Job) -> None:
-    errand, prompt, session = errands.load(context, job.owner), take_over(job), None
+    errand, prompt, session = errands.load(context, job.owner), control.prompt_of(context, job), None
     for _ in range(TRIES):
         answer = ask(context, job, errand, 0, 1, prompt, session)
         if answer.fault:

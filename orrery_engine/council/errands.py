@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -11,8 +13,9 @@ from orrery_engine.core.database import transaction
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import open_ledger, read_ledger, restored, stored
 from orrery_engine.core.pins import Evidence
+from orrery_engine.core.text import as_utf8, printable
 from orrery_engine.evidence.proof import Status
-from orrery_engine.jobs import control
+from orrery_engine.jobs import control, records
 from orrery_engine.jobs.records import Job, JobState
 from orrery_engine.runs.records import Record
 
@@ -63,6 +66,12 @@ class Errand(Record, frozen=True, kw_only=True):
     created: datetime
 
 
+class Progress(NamedTuple):
+    errand: Errand
+    state: JobState
+    reason: str | None  # If it did not go well.
+
+
 def is_errand_id(name: str) -> bool:
     return name[:1] in {kind[0] for kind in Kind}
 
@@ -70,7 +79,7 @@ def is_errand_id(name: str) -> bool:
 def find(context: Context, name: str, workspace: str | None = None) -> Errand | None:
     """By id, or by the name that it has in a workspace."""
     query = "SELECT errand FROM errands WHERE id = ?1 OR (workspace, name) = (?2, ?1)"
-    rows = read_ledger(context, query, name.encode(errors="replace").decode(), workspace)
+    rows = read_ledger(context, query, as_utf8(name), workspace)
     return restored(rows[0][0], Errand) if rows else None
 
 
@@ -80,9 +89,9 @@ def load(context: Context, name: str, workspace: str | None = None) -> Errand:
     raise OrreryError(f"No delegation or council is known as {name}.", "`orrery delegate --list` shows them.")
 
 
-def latest(context: Context, workspace: str | None, limit: int) -> list[Errand]:
-    query = "SELECT errand FROM errands WHERE workspace = coalesce(?, workspace) ORDER BY rowid DESC LIMIT ?"
-    return [restored(text, Errand) for (text,) in read_ledger(context, query, workspace, limit)]
+def latest(context: Context, workspace: str | None, limit: int) -> list[Progress]:
+    query = "SELECT id FROM errands WHERE workspace = coalesce(?, workspace) ORDER BY rowid DESC LIMIT ?"
+    return [progress_of(context, errand_id) for (errand_id,) in read_ledger(context, query, workspace, limit)]
 
 
 def add(context: Context, errand: Errand) -> None:
@@ -107,7 +116,12 @@ def add_answer(context: Context, errand_id: str, answer: Answer) -> Errand:
 
 
 def start(
-    context: Context, errand: Errand, work: Callable[[Context, Job], None], seconds: int, **arguments: str
+    context: Context,
+    errand: Errand,
+    work: Callable[[Context, Job], None],
+    seconds: int,
+    prompt: str | None = None,
+    **arguments: str,
 ) -> Job:
     job = control.new_job(
         context,
@@ -119,19 +133,35 @@ def start(
         arguments=arguments,
         exclusive=errand.kind is not Kind.COUNCIL,
     )
-    return control.start(context, job)
+    return control.start(context, job, prompt)
 
 
-def main_job(context: Context, errand: Errand) -> Job | None:
-    return next((job for job in reversed(control.jobs_of(context, errand.id)) if "member" not in job.arguments), None)
+def main_job(context: Context, errand_id: str) -> Job | None:
+    return next((job for job in reversed(control.jobs_of(context, errand_id)) if "member" not in job.arguments), None)
 
 
-def state_of(context: Context, errand: Errand) -> tuple[JobState, str | None]:
-    """And why, if it did not go well."""
-    job = main_job(context, errand)
-    return (job.state, job.detail) if job else (JobState.INTERRUPTED, "It never started.")
+def progress_of(context: Context, errand_id: str) -> Progress:
+    job, errand = main_job(context, errand_id), load(context, errand_id)  # A job ends after it has stored its answer.
+    if job is None or (job.state is JobState.DONE and all(each.round < errand.rounds for each in errand.answers)):
+        return Progress(errand, JobState.INTERRUPTED, "It never started.")
+    return Progress(errand, job.state, job.detail)
 
 
 def stop(context: Context, errand_id: str) -> None:
     context.refuse_launched_worker()
     control.cancel_all(context, load(context, errand_id).id)
+
+
+def new_errand(context: Context, kind: Kind, workspace: Path, about: str, members: list[Member], **more: Any) -> Errand:
+    title = printable(about.strip().partition("\n")[0][:120])
+    errand = Errand(
+        id=records.new_id(kind[0]),
+        kind=kind,
+        workspace=str(workspace),
+        title=title,
+        members=members,
+        created=context.now(),
+        **more,
+    )
+    add(context, errand)
+    return errand

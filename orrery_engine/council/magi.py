@@ -8,8 +8,7 @@ from orrery_engine.core.errors import BadArgumentError, OrreryError
 from orrery_engine.core.text import printable
 from orrery_engine.council import errands, votes
 from orrery_engine.council.asking import admit, ask, host_for, hosts_at_hand, sols_pin
-from orrery_engine.council.delegating import new_errand
-from orrery_engine.council.errands import Answer, Errand, Kind, Member
+from orrery_engine.council.errands import Answer, Errand, Kind, Member, new_errand
 from orrery_engine.evidence.proof import Status
 from orrery_engine.jobs import control, records
 from orrery_engine.jobs.records import Job

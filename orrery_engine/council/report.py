@@ -2,13 +2,13 @@
 
 from msgspec import structs
 
+from orrery_engine.core.markdown import code_span, markdown_table
 from orrery_engine.core.text import printable, printable_lines
 from orrery_engine.council import votes
 from orrery_engine.council.errands import Answer, Errand, Kind
 from orrery_engine.council.votes import Outcome
 from orrery_engine.evidence.wording import Mark, Tone, routing, whereabouts
 from orrery_engine.jobs.records import JobState
-from orrery_engine.runs.receipt import code_span, markdown_table
 
 OUTCOME_MARKS = {
     Outcome.AGREED: Mark("✓", "agreed", Tone.GOOD),

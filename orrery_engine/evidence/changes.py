@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
-from orrery_engine.evidence.survey import COMPRESSED
 from orrery_engine.hosts.base import Host
+from orrery_engine.hosts.log_file import COMPRESSED
 
 
 class Changes(Struct):

@@ -20,6 +20,7 @@ from orrery_engine.core.bodies import ROLE_OF, Body
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import explain
 from orrery_engine.core.pins import Pin
+from orrery_engine.core.text import as_utf8
 from orrery_engine.evidence.changes import changes_for
 from orrery_engine.evidence.index.refresh import Refresh
 from orrery_engine.evidence.index.store import discard, index_path, is_damage, open_index
@@ -204,7 +205,7 @@ def main() -> None:
     except BrokenPipeError:
         os._exit(0)
     except Exception as error:  # noqa: BLE001 - shown on the screen in place of a traceback
-        _print(Pulse(failure=explain(error).encode(errors="replace").decode()))
+        _print(Pulse(failure=as_utf8(explain(error))))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ def name_in_question(proof: Proof) -> tuple[str, str] | None:
 
 
 def accept_name(context: Context, proof: Proof) -> AcceptedName:
+    context.refuse_launched_worker()
     if proof.host is None or (names := name_in_question(proof)) is None:
         raise OrreryError(
             f"No server answered {proof.id} under another name than its pin.",

@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from orrery_engine.core.text import printable
+from orrery_engine.core.text import is_utf8, printable
 from orrery_engine.hosts.base import Host
-
-COMPRESSED = ".zst"
+from orrery_engine.hosts.log_file import COMPRESSED
 
 
 class Survey:
@@ -63,7 +62,3 @@ class Survey:
             linked_folders.append((entry.path, depth))
         elif entry.is_dir():
             self._walk(entry.path, depth + 1, linked_folders)
-
-
-def is_utf8(name: str) -> bool:
-    return name.encode(errors="replace").decode() == name

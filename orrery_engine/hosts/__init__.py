@@ -7,3 +7,8 @@ from orrery_engine.hosts.copilot import Copilot
 from orrery_engine.hosts.gemini import Gemini
 
 HOSTS: dict[str, Host] = {host.name: host for host in (Codex(), ClaudeCode(), Copilot(), Gemini())}
+
+
+def host_name(word: str) -> str:
+    """A host may also be named by its program."""
+    return next((host.name for host in HOSTS.values() if host.program == word), word)

@@ -1,6 +1,7 @@
 """The hosts that can have accounts."""
 
 from orrery_engine.core.errors import BadArgumentError
+from orrery_engine.hosts import host_name
 from orrery_engine.hosts.account import Housing
 from orrery_engine.hosts.claude_code.account import ClaudeCodeHousing
 from orrery_engine.hosts.codex.account import CodexHousing
@@ -10,8 +11,6 @@ HOUSINGS: dict[str, Housing] = {kind.host.name: kind() for kind in (ClaudeCodeHo
 
 
 def housing_for(client: str) -> Housing:
-    """By the host's name or its program's."""
-    for housing in HOUSINGS.values():
-        if client in (housing.host.name, housing.adapter.program):
-            return housing
+    if housing := HOUSINGS.get(host_name(client)):
+        return housing
     raise BadArgumentError(f"{client!r} is not a host that can have accounts.", f"Choose one of {', '.join(HOUSINGS)}.")

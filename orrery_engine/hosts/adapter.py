@@ -1,7 +1,6 @@
 """What setup asks of a host: its capabilities, its role files, and where a server is registered."""
 
 import re
-import shutil
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
@@ -91,7 +90,7 @@ class Adapter(ABC):
         return self.logs.origin(context) if self.logs else context.home / f".{self.name}"
 
     def is_present(self, context: Context) -> bool:
-        return self.home(context).is_dir() or self._find_program(context) is not None
+        return self.home(context).is_dir() or context.find_program(self.program) is not None
 
     def role_id(self, name: str) -> str:
         return self.logs.role_id(name) if self.logs else name
@@ -188,12 +187,9 @@ class Adapter(ABC):
         """Whether the `_meta` of an MCP tool call shows a spawned subagent. False where the host does not tell."""
         return False
 
-    def _find_program(self, context: Context) -> str | None:
-        return shutil.which(self.program, path=context.env.get("PATH", ""))
-
     def _ask_program(self, context: Context, *arguments: str) -> str:
         """Its output, or nothing. It gets a home of its own, so that a question changes no file of the user's."""
-        if (program := self._find_program(context)) is None:
+        if (program := context.find_program(self.program)) is None:
             return ""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
             env = {"HOME": home, "PATH": context.env["PATH"]}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from msgspec import Struct
 
 from orrery_engine.core.context import Context
+from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.observation import Observation
 from orrery_engine.core.pins import Advice, Slip
 
@@ -30,6 +31,7 @@ class Host(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str]
+    program: ClassVar[str]
     home_variable: ClassVar[str]
     log_folders: ClassVar[tuple[str, ...]]  # In its configuration folder.
     advice: ClassVar[Mapping[Slip, Advice]]
@@ -40,6 +42,11 @@ class Host(ABC):
     @abstractmethod
     def home(self, context: Context) -> Path:
         """The configuration folder that the host would use now: an account's or a sandbox's, if one is chosen."""
+
+    def require_program(self, context: Context, cure: str = "Install it.") -> str:
+        if (path := context.find_program(self.program)) is None:
+            raise OrreryError(f"{self.title} cannot be started: no `{self.program}` is on PATH.", cure)
+        return path
 
     def origin(self, context: Context) -> Path:
         """The user's own configuration folder."""

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ import msgspec
 
 from orrery_engine.core.context import Context
 from orrery_engine.hosts.base import Host
+from orrery_engine.hosts.log_file import open_log
 
 HEAD_ROWS = 200
 LONGEST_HEAD_ROW_BYTES = 16 * 1024 * 1024
@@ -35,7 +35,6 @@ class SlashCall(NamedTuple):
 
 class Conversations(ABC):
     host: ClassVar[Host]
-    program: ClassVar[str]
     # The host's command line. An option that is in neither of the first two takes one value.
     switches: ClassVar[frozenset[str]]
     list_options: ClassVar[frozenset[str]] = frozenset()
@@ -100,8 +99,8 @@ class Conversations(ABC):
 
 def first_rows(log: str, holding: bytes = b"", most: int = HEAD_ROWS) -> Iterator[Any]:
     """Of the log's first rows, those with these bytes in them."""
-    with suppress(OSError, EOFError), open(log, "rb") as file:
-        lines = _unpacked(file) if log.endswith(".zst") else iter(lambda: file.readline(LONGEST_HEAD_ROW_BYTES), b"")
+    with suppress(OSError), open_log(log) as file:
+        lines = iter(lambda: file.readline(LONGEST_HEAD_ROW_BYTES), b"")
         yield from _decoded(islice(lines, most), holding)
 
 
@@ -124,12 +123,3 @@ def _decoded(lines: Iterator[bytes], holding: bytes) -> Iterator[Any]:
         if holding in line:
             with suppress(ValueError, RecursionError):
                 yield msgspec.json.decode(line)
-
-
-def _unpacked(file: Any) -> Iterator[bytes]:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    with suppress(zstd.ZstdError), zstd.open(file) as plain:
-        yield from iter(lambda: plain.readline(LONGEST_HEAD_ROW_BYTES), b"")

@@ -12,4 +12,4 @@ CONVERSATIONS: dict[str, Conversations] = {kind.host.name: kind() for kind in _K
 
 
 def host_run_by(program: str) -> Conversations | None:
-    return next((each for each in CONVERSATIONS.values() if each.program == os.path.basename(program)), None)
+    return next((each for each in CONVERSATIONS.values() if each.host.program == os.path.basename(program)), None)

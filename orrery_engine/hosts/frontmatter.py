@@ -5,7 +5,8 @@ from pathlib import Path
 
 import yaml
 
-_HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+from orrery_engine.core.markdown import split_head
+
 _ENTRY = re.compile(r"^([\w-]+)[ \t]*:.*(?:\n(?:[ \t-].*|$))*", re.MULTILINE)
 
 
@@ -13,8 +14,8 @@ class Frontmatter:
     """Parses each key by itself: hosts load files whose description is not valid YAML, and many are not."""
 
     def __init__(self, path: Path) -> None:
-        head = _HEAD.match(path.read_text(encoding="utf-8-sig", errors="replace"))
-        self.entries = {entry[1]: entry[0] for entry in _ENTRY.finditer(head[1] if head else "")}
+        head, _ = split_head(path.read_text(encoding="utf-8-sig", errors="replace"))
+        self.entries = {entry[1]: entry[0] for entry in _ENTRY.finditer(head)}
 
     def value(self, key: str, loader: type[yaml.BaseLoader | yaml.SafeLoader] = yaml.SafeLoader) -> object:
         try:

@@ -98,3 +98,12 @@ def folders_to_git_root(folder: str, *, else_all: bool) -> list[str]:
             return chain if else_all else chain[:1]
         chain.append(parent)
     return chain
+
+
+def main_checkout(root: str) -> list[str]:
+    """The repository of which `root` is a linked worktree, if it is one."""
+    if not os.path.isfile(f"{root}/.git"):
+        return []
+    with open(f"{root}/.git", errors="replace") as link:
+        checkout, is_linked, _ = link.readline().removeprefix("gitdir: ").rpartition("/.git/worktrees/")
+    return [os.path.join(root, checkout)] if is_linked else []

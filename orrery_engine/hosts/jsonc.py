@@ -32,15 +32,6 @@ def loads(text: str) -> dict[str, Any]:
     return value
 
 
-def with_member(text: str, table: str, key: str, value: object) -> str:
-    """Sets `table.key`, adding it as its table's first member."""
-    return with_value(without_member(text, table, key), (table, key), value)
-
-
-def without_member(text: str, table: str, key: str) -> str:
-    return without_value(text, (table, key))
-
-
 def with_value(text: str, route: Route, value: object) -> str:
     """A new member goes first in its object, a new item last in its array. Raises ValueError if neither fits."""
     text = text if _tokens(text) else text + "{}\n"

@@ -4,17 +4,17 @@ import codecs
 import json
 import os
 import re
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from io import BufferedIOBase, BufferedReader
+from io import BufferedIOBase
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from orrery_engine.hosts.log_file import COMPRESSED, CompressionError, open_log
 from orrery_engine.hosts.reader import LogReader
 
 CHUNK_BYTES = 128 * 1024
@@ -36,7 +36,7 @@ class Bookmark(Struct):
 
 def can_resume(path: str, bookmark: Bookmark) -> bool:
     """Whether the log has only grown since the bookmark was set."""
-    if path.endswith(".zst"):
+    if path.endswith(COMPRESSED):
         return False
     with open(path, "rb") as log:
         return _seal(log, bookmark.offset) == bookmark.seal
@@ -44,17 +44,17 @@ def can_resume(path: str, bookmark: Bookmark) -> bool:
 
 def read_log(path: str, reader: LogReader[Any], bookmark: Bookmark, *, workers_only: bool = False) -> None:
     """Advance the reader and the bookmark to the end of the log. Raises OSError if it cannot be read."""
-    with open(path, "rb") as log:
-        if path.endswith(".zst"):
-            _read_compressed(log, reader, bookmark, workers_only)
-        else:
+    try:
+        with open_log(path) as log:
             log.seek(bookmark.offset)
             _read(log, reader, bookmark, workers_only)
-            bookmark.seal = _seal(log, bookmark.offset)
+            bookmark.seal = 0 if path.endswith(COMPRESSED) else _seal(log, bookmark.offset)
+    except CompressionError as error:
+        _damage(reader, bookmark, str(error))
 
 
 def first_timestamp(path: str) -> datetime | None:
-    with suppress(OSError, ValueError), _open_without_waiting(path) as log:
+    with suppress(OSError, ValueError), open_log(path) as log:
         for chunk in _chunks(log):
             if found := _TIMESTAMP.search(chunk):
                 return datetime.fromisoformat(found[1].decode())
@@ -63,23 +63,18 @@ def first_timestamp(path: str) -> datetime | None:
 
 def first_row(path: str, holding: bytes = b"") -> bytes:
     """The first row with these bytes in it, or nothing."""
-    with suppress(OSError), _open_without_waiting(path) as log:
+    with suppress(OSError), open_log(path) as log:
         return next((row for row in iter(lambda: log.readline(LONGEST_ROW_BYTES), b"") if holding in row), b"")
     return b""
 
 
 def mentions(path: str, text: str, beside: str = "") -> bool:
     """Whether one row holds both."""
-    with suppress(OSError), _open_without_waiting(path) as log:
+    with suppress(OSError), open_log(path) as log:
         needle, other = text.encode(), beside.encode()
         rows = (row for chunk in _chunks(log) if needle in chunk for row in chunk.split(b"\n"))
         return any(needle in row and other in row for row in rows)
     return False
-
-
-def _open_without_waiting(path: str) -> BufferedReader:
-    """A pipe with a log's name would block an ordinary open for ever."""
-    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
 
 
 def _seal(log: BufferedIOBase, offset: int) -> int:
@@ -97,18 +92,6 @@ def _chunks(log: BufferedIOBase) -> Iterator[bytes]:
         chunk = log.read(CHUNK_BYTES)
         if not chunk.endswith(b"\n"):
             chunk += log.readline(LONGEST_ROW_BYTES)
-
-
-def _read_compressed(log: BufferedIOBase, reader: LogReader[Any], bookmark: Bookmark, workers_only: bool) -> None:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    try:
-        with zstd.open(log) as plain:
-            _read(plain, reader, bookmark, workers_only)
-    except (zstd.ZstdError, EOFError):
-        _damage(reader, bookmark, "the compressed log is cut short or damaged")
 
 
 def _read(log: BufferedIOBase, reader: LogReader[Any], bookmark: Bookmark, workers_only: bool) -> None:

@@ -65,7 +65,6 @@ class Sign(Struct, frozen=True):
 
 class Launcher(ABC):
     name: ClassVar[str]
-    program: ClassVar[str]
 
     @abstractmethod
     def invocation(self, context: Context, launch: Launch, scratch: Path) -> Invocation:

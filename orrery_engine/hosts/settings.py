@@ -44,7 +44,8 @@ def with_entry(path: Path, text: str, table: str, key: str, entry: dict[str, Any
 
         edited = BOM * text.startswith(BOM) + with_table(text.removeprefix(BOM), table, key, entry)
     else:
-        edited = jsonc.without_member(text, table, key) if entry is None else jsonc.with_member(text, table, key, entry)
+        edited = jsonc.without_value(text, (table, key))
+        edited = edited if entry is None else jsonc.with_value(edited, (table, key), entry)
     others = {name: value for name, value in before.get(table, {}).items() if name != key}
     if {table: {}} | parse(path, edited) != before | {table: others | ({} if entry is None else {key: entry})}:
         raise ValueError(f"{table} is written in a way that Orrery cannot edit safely")

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -21,6 +22,19 @@ LONGEST_POLL_SECONDS = 0.1
 def lock_path(context: Context, job_id: str) -> Path:
     """It also lists the job's own process and then those that it started, for whoever must end them."""
     return context.state / "jobs" / job_id
+
+
+def scratch_folder(context: Context, job: Job) -> Path:
+    """It goes when the job ends, in whatever way."""
+    return context.private_folder("jobs", f"{job.id}.files")
+
+
+def prompt_of(context: Context, job: Job) -> str:
+    return (scratch_folder(context, job) / "prompt").read_text(encoding="utf-8")
+
+
+def remove_scratch(context: Context, job: Job) -> None:
+    shutil.rmtree(f"{lock_path(context, job.id)}.files", ignore_errors=True)
 
 
 def new_job(
@@ -47,7 +61,8 @@ def new_job(
     )
 
 
-def start(context: Context, job: Job) -> Job:
+def start(context: Context, job: Job, prompt: str | None = None) -> Job:
+    """The prompt is handed over in a file, since the ledger keeps none."""
     require_idle(context, job.owner)
     context.private_folder("jobs")
     # The lock is taken here and handed on, so that there is no moment at which the job looks dead.
@@ -57,6 +72,8 @@ def start(context: Context, job: Job) -> Job:
             rows = ledger.execute("SELECT job FROM jobs WHERE owner = ? AND state = 'running'", (job.owner,))
             _refuse_if_busy([restored(text, Job) for (text,) in rows])
             ledger.execute("INSERT INTO jobs VALUES (?, ?, ?, ?)", (job.id, job.owner, job.state.value, stored(job)))
+        if prompt is not None:
+            (scratch_folder(context, job) / "prompt").write_text(prompt, encoding="utf-8")
         command = [sys.executable, "-P", "-m", "orrery_engine.jobs.main", job.id]
         # Through a shell that leaves at once: a host that kills its server's descendants does not find the job.
         subprocess.run(
@@ -159,4 +176,5 @@ def _end_processes(context: Context, job: Job) -> None:
 
     words = _processes(context, job)
     end_trees(zip(map(int, words[::2]), map(float, words[1::2]), strict=False))
+    remove_scratch(context, job)
     lock_path(context, job.id).unlink(missing_ok=True)

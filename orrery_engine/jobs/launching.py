@@ -1,6 +1,5 @@
 """Runs a host headless inside a job, and notes its session so that it can be proven."""
 
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,7 +15,7 @@ from orrery_engine.hosts import HOSTS
 from orrery_engine.hosts.launcher import Launch
 from orrery_engine.hosts.launchers import LAUNCHERS
 from orrery_engine.jobs import records
-from orrery_engine.jobs.control import lock_path
+from orrery_engine.jobs.control import lock_path, scratch_folder
 from orrery_engine.jobs.records import Job
 
 LONGEST_LINE = 16 * 1024 * 1024
@@ -25,10 +24,7 @@ LONGEST_LINE = 16 * 1024 * 1024
 def program_of(context: Context, client: str) -> str:
     if client not in LAUNCHERS:
         raise OrreryError(f"Orrery cannot launch {client}.", f"Pin this role on one of {', '.join(LAUNCHERS)}.")
-    name = LAUNCHERS[client].program
-    if (program := shutil.which(name, path=context.env.get("PATH", ""))) is None:
-        raise OrreryError(f"{HOSTS[client].title} cannot be launched: no `{name}` is on PATH.", "Install it.")
-    return program
+    return HOSTS[client].require_program(context)
 
 
 def run_host(
@@ -44,7 +40,7 @@ def run_host(
     earlier = launch_of(context, client, launch.resume) if launch.resume else None
     session = _Session(context, structs.replace(earlier, ended=False, claims_success=False) if earlier else fresh)
     error = last_words = None
-    with tempfile.TemporaryDirectory(dir=context.private_folder("jobs")) as scratch, tempfile.TemporaryFile() as stdin:
+    with tempfile.TemporaryDirectory(dir=scratch_folder(context, job)) as scratch, tempfile.TemporaryFile() as stdin:
         invocation = launcher.invocation(under, launch, Path(scratch))
         stdin.write((invocation.preamble + prompt).encode())
         stdin.seek(0)

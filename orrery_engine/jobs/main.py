@@ -11,7 +11,7 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.errors import explain
 from orrery_engine.core.text import short_duration
 from orrery_engine.jobs import processes, records
-from orrery_engine.jobs.control import lock_path
+from orrery_engine.jobs.control import lock_path, remove_scratch
 from orrery_engine.jobs.records import JobState
 
 
@@ -36,20 +36,22 @@ def main() -> None:
     roster = lock_path(context, sys.argv[1])
     processes.enlist(roster, os.getpid())
     job = records.load(context, sys.argv[1])  # Only now: a cancellation either shows here, or finds the process.
+    state, detail = JobState.DONE, None
     try:
         if job.state is JobState.RUNNING:
             signal.alarm(job.seconds_allowed)
             processes.adopt_orphans()
             pkgutil.resolve_name(job.work)(context, job)
             signal.alarm(0)
-            records.end(context, job, JobState.DONE)
     except _Ended as ending:
         if ending.args[0] == signal.SIGALRM:
-            records.end(context, job, JobState.TIMED_OUT, f"It was allowed {short_duration(job.seconds_allowed)}.")
+            state, detail = JobState.TIMED_OUT, f"It was allowed {short_duration(job.seconds_allowed)}."
         else:
-            records.end(context, job, JobState.INTERRUPTED, "It was told to end.")
+            state, detail = JobState.INTERRUPTED, "It was told to end."
     except Exception as error:  # noqa: BLE001 - whoever asks about the job is told the cause
-        records.end(context, job, JobState.FAILED, explain(error))
+        state, detail = JobState.FAILED, explain(error)
+    remove_scratch(context, job)  # First: nobody tidies up after a job that is recorded as ended.
+    records.end(context, job, state, detail)
     roster.unlink(missing_ok=True)
     os._exit(0)
 

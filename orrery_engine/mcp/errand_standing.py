@@ -15,8 +15,7 @@ _NEXT = {
 
 
 def errand_standing(context: Context, errand_id: str) -> Standing:
-    state, reason = errands.state_of(context, errands.load(context, errand_id))
-    errand = errands.load(context, errand_id)  # Again: a job ends after it has stored its answer.
+    errand, state, reason = errands.progress_of(context, errand_id)
     answer = None if errand.kind is Kind.COUNCIL or state is JobState.RUNNING else report.last_answer(errand)
     text = report.as_markdown(errand, reasoning=False) if errand.topics and errand.answers else answer and answer.text
     return Standing(

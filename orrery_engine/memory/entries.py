@@ -83,7 +83,7 @@ def _content_of(file: os.DirEntry[str]) -> str:
         raise ValueError
     with open(file, "rb", buffering=0) as stream:
         content = stream.read(size)
-    return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", errors="replace")
+    return content.decode(errors="replace")
 
 
 def _decode(content: str, key: str) -> Entry:

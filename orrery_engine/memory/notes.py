@@ -7,6 +7,7 @@ from msgspec import Struct
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import BadArgumentError
 from orrery_engine.core.files import replace_file
+from orrery_engine.core.text import is_utf8
 from orrery_engine.memory import entries, projects, tokens
 from orrery_engine.memory.document import document, section
 from orrery_engine.memory.entries import LONGEST_ENTRY, Entry
@@ -86,7 +87,7 @@ def user_name(context: Context, workspace: Path) -> str:
 def _checked(text: str) -> str:
     if len(text) > LONGEST_ENTRY:
         raise BadArgumentError(f"An entry holds at most {LONGEST_ENTRY:,} characters.", "Shorten it, or split it.")
-    if "\0" in text or text.encode(errors="replace").decode() != text:
+    if "\0" in text or not is_utf8(text):
         raise BadArgumentError("The entry is not plain text.", "Give it as UTF-8.")
     if not (text := entries.tidy(text)):
         raise BadArgumentError("The entry is empty.", "Say what to remember.")

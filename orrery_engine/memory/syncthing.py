@@ -5,7 +5,6 @@ import json
 import os
 import re
 import secrets
-import shutil
 import socket
 import subprocess
 from contextlib import closing
@@ -30,7 +29,7 @@ def home(context: Context) -> Path:
 
 
 def program(context: Context) -> str | None:
-    return shutil.which("syncthing", path=context.env.get("PATH", os.defpath))
+    return context.find_program("syncthing")
 
 
 def command(context: Context, verb: str, *flags: str) -> list[str]:

@@ -9,13 +9,14 @@ from orrery_engine.evidence.proof import Proof
 from orrery_engine.hosts.launcher import Launch, Rights
 from orrery_engine.jobs.launching import program_of, run_host
 from orrery_engine.jobs.records import Job
-from orrery_engine.runs import gates, luna, rights, store
+from orrery_engine.runs import gates, luna, store
 from orrery_engine.runs.finding import Finder, patiently
 from orrery_engine.runs.packets import instructions_for, worker_packet
 from orrery_engine.runs.progress import due, limit, record, start_job
 from orrery_engine.runs.records import Corrected, Placed, Proved, Run, State
 from orrery_engine.runs.spec import Lane
 from orrery_engine.setup import approvals
+from orrery_engine.setup.approvals import to_launch
 from orrery_engine.setup.profile import Asker
 
 LONGEST_CORRECTIONS = 20_000
@@ -30,7 +31,7 @@ def launch(context: Context, asker: Asker, run_id: str, corrections: str | None 
     if corrections is None and run.state is not State.IMPLEMENT:
         raise gates.OutOfOrderError(run)
     if asker is Asker.MODEL:
-        approvals.require(context, run.workspace, [rights.to_launch(run.worker, Rights.WRITING)])
+        approvals.require(context, run.workspace, [to_launch(Rights.WRITING, run.worker.account)])
     if corrections is not None:
         run = record(context, run, Corrected(at=context.now(), message=corrections[:LONGEST_CORRECTIONS]))
         gates.require(run, gates.Signal.PROVEN)
@@ -45,7 +46,7 @@ def implement(context: Context, job: Job) -> None:
         run = luna.make_worktree(context, run)
     seat, finder = run.worker, Finder(context, run, run.worker)
     earlier = [each.id for each in launches_for(context, run.id) if body_of(each.role) is not Body.SOL]
-    has_shell = not approvals.missing(context, run.workspace, [rights.to_launch(seat, Rights.SHELL)])
+    has_shell = not approvals.missing(context, run.workspace, [to_launch(Rights.SHELL, seat.account)])
     wanted = Launch(
         model=seat.model,
         effort=seat.effort,

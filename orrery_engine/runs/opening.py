@@ -21,7 +21,7 @@ from orrery_engine.runs.site import is_litter_name
 from orrery_engine.runs.spec import Lane, Request, Spec
 from orrery_engine.runs.territory import Territory
 from orrery_engine.runs.tree.contents import copy_files
-from orrery_engine.runs.tree.git import Git
+from orrery_engine.runs.tree.git import Git, joined
 from orrery_engine.runs.tree.snapshot import Snapshot, take
 from orrery_engine.setup import approvals
 from orrery_engine.setup import store as setups
@@ -83,8 +83,7 @@ def open_run(context: Context, asker: Asker, run: Run) -> Run:
         snapshot = take(git, named=territory.named)
         snapshot.save(folder / "opening.json")
         folders = [root or "." for root in territory.roots if (workspace / root).is_dir()]
-        ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--", *folders)
-        (folder / "ignored").write_bytes(git(*ignored) if folders else b"")
+        (folder / "ignored").write_bytes(joined(git.ignored(folders, "--directory") if folders else ()))
         if run.lane is not Lane.LUNA:
             copy_files(workspace, _worth_keeping(workspace, snapshot, territory), folder / "before")
         elif snapshot.heads[""] == git.empty_tree():

@@ -6,6 +6,7 @@ from string import Template
 
 from orrery_engine.core.bodies import Body
 from orrery_engine.core.context import Context
+from orrery_engine.core.markdown import code_block
 from orrery_engine.evidence.proof import Verdict
 from orrery_engine.evidence.verdict import findings
 from orrery_engine.runs.records import Checked, CheckResult, Corrected, ReviewKind, Run, Scoped, digest_of, verdicts
@@ -82,7 +83,7 @@ def review_packet(context: Context, run: Run, kind: ReviewKind, longest_diff: in
         ),
     ):
         if size := file.stat().st_size:
-            whole = _fenced(file.read_text(encoding="utf-8"), "diff") if size <= longest_diff else None
+            whole = code_block(file.read_text(encoding="utf-8"), "diff") if size <= longest_diff else None
             evidence.append(f"## {heading}\n{whole or f'It is too long for this message. Read all of {file}'}")
             longest_diff -= size if whole else 0
     return _filled("review", run, _advice(run), evidence="\n\n".join(evidence), **names)
@@ -117,9 +118,4 @@ def _why_back(context: Context, run: Run) -> str:
 
 def _result(result: CheckResult, longest: int) -> str:
     tail = result.tail[-longest:]
-    return f"`{result.command}` {result.ending}." + (f" Its output ends:\n{_fenced(tail)}" if tail.strip() else "")
-
-
-def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+    return f"`{result.command}` {result.ending}." + (f" Its output ends:\n{code_block(tail)}" if tail.strip() else "")

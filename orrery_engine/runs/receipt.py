@@ -1,14 +1,14 @@
 """A receipt: what an accepted run showed. It is written once."""
 
 import re
-from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
 
 from orrery_engine.core.bodies import Body
+from orrery_engine.core.markdown import code_span, markdown_table
 from orrery_engine.core.pins import Evidence, ReadOnly
-from orrery_engine.core.text import listed, printable, short_count, short_duration
+from orrery_engine.core.text import listed, short_count, short_duration
 from orrery_engine.evidence.proof import Proof, Status, Verdict
 from orrery_engine.evidence.wording import routing
 from orrery_engine.runs import records as on
@@ -182,13 +182,3 @@ def _family(model: str) -> str:
     known = _FAMILY.search(model.lower())
     name = known[0] if known else re.split(r"[^a-z]", model.lower().rpartition("/")[2])[0]
     return "gpt" if name in ("codex", "o") else name
-
-
-def code_span(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {printable(text)} {fence}" if len(fence) > 1 else f"`{printable(text)}`"
-
-
-def markdown_table(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
-    lines = [header, ("---",) * len(header), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)

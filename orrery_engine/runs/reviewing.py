@@ -10,7 +10,7 @@ from orrery_engine.hosts.launcher import Launch, Rights
 from orrery_engine.hosts.launchers import LAUNCHERS
 from orrery_engine.jobs.launching import program_of, run_host
 from orrery_engine.jobs.records import Job
-from orrery_engine.runs import gates, packets, rights, store
+from orrery_engine.runs import gates, packets, store
 from orrery_engine.runs.finding import Finder, patiently
 from orrery_engine.runs.hearing import hear, hear_native
 from orrery_engine.runs.progress import due, limit, start_job
@@ -18,6 +18,7 @@ from orrery_engine.runs.records import ReviewKind, State
 from orrery_engine.runs.site import Site, diff_file
 from orrery_engine.runs.verifying import catch_up
 from orrery_engine.setup import approvals
+from orrery_engine.setup.approvals import to_launch
 from orrery_engine.setup.profile import Asker
 
 
@@ -30,7 +31,7 @@ def review(context: Context, asker: Asker, run_id: str, kind: ReviewKind, adviso
         return None
     program_of(context, run.advisor.client)
     if asker is Asker.MODEL:
-        approvals.require(context, run.workspace, [rights.to_launch(run.advisor, Rights.READ_ONLY)])
+        approvals.require(context, run.workspace, [to_launch(Rights.READ_ONLY, run.advisor.account)])
     if kind == "final" and catch_up(context, run).state is not State.REVIEW:
         return None
     title = "Sol reviews" if kind == "final" else "Sol is consulted"

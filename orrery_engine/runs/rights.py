@@ -5,10 +5,10 @@ from pathlib import Path
 from orrery_engine.core.context import Context
 from orrery_engine.hosts.launcher import Rights
 from orrery_engine.runs import confinement
-from orrery_engine.runs.records import Run, Seat
+from orrery_engine.runs.records import Run
 from orrery_engine.runs.spec import Lane
 from orrery_engine.setup import store
-from orrery_engine.setup.approvals import Kind, Right
+from orrery_engine.setup.approvals import Kind, Right, to_launch
 
 _USUAL_CHECKS = {  # Commands, by the files that suggest them.
     ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "*.py", "tests/*.py"): (
@@ -24,10 +24,6 @@ _USUAL_CHECKS = {  # Commands, by the files that suggest them.
 }
 
 
-def to_launch(seat: Seat, rights: Rights) -> Right:
-    return Right(Kind.LAUNCH, rights, account=seat.account)
-
-
 def to_check(context: Context, command: str, *, prefix: bool = False, wide: bool = False) -> Right:
     """Where nothing can confine it, an approval to run it confined must not do."""
     return Right(Kind.CHECK, command, prefix, wide or not confinement.is_available(context))
@@ -38,8 +34,8 @@ def for_checks(context: Context, run: Run) -> list[Right]:
 
 
 def for_run(context: Context, run: Run) -> list[Right]:
-    launches = [to_launch(run.worker, Rights.WRITING)] * run.worker.launch
-    launches += [to_launch(run.advisor, Rights.READ_ONLY)] * (run.advisor.launch and run.lane is not Lane.LUNA)
+    launches = [to_launch(Rights.WRITING, run.worker.account)] * run.worker.launch
+    launches += [to_launch(Rights.READ_ONLY, run.advisor.account)] * (run.advisor.launch and run.lane is not Lane.LUNA)
     return launches + for_checks(context, run)
 
 
@@ -49,10 +45,10 @@ def usual(context: Context, workspace: Path) -> list[Right]:
         each for profile in store.profiles(context, store.Wanted(workspace)) for each in profile.roles.by_lane().items()
     )
     launches = [
-        Right(Kind.LAUNCH, Rights.READ_ONLY if lane == "advisor" else Rights.WRITING, account=role.account)
+        to_launch(Rights.READ_ONLY if lane == "advisor" else Rights.WRITING, role.account)
         for lane, role in roles
         if role.launch
     ]
     found = (commands for signs, commands in _USUAL_CHECKS.items() if any(any(workspace.glob(sign)) for sign in signs))
     checks = [to_check(context, command, prefix=True) for commands in found for command in commands]
-    return list(dict.fromkeys([*(launches or [Right(Kind.LAUNCH, Rights.READ_ONLY)]), *checks]))
+    return list(dict.fromkeys([*(launches or [to_launch(Rights.READ_ONLY)]), *checks]))

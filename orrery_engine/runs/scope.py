@@ -7,8 +7,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.core.text import listed, printable
-from orrery_engine.evidence.survey import is_utf8
+from orrery_engine.core.text import is_utf8, listed, printable
 from orrery_engine.runs import store
 from orrery_engine.runs.finding import written_by
 from orrery_engine.runs.flags import flags_in

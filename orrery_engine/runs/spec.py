@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from orrery_engine.core.errors import OrreryError
+from orrery_engine.core.markdown import split_head
 
 LARGEST_SPECIFICATION = 256 * 1024
 MOST_FILES, MOST_COMMANDS = 2000, 50
 PARTS = ("objective", "files", "interfaces", "constraints", "verification")
-_HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"^(\w+)[ \t]*:[ \t]*[>|]?-?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.+)")
@@ -94,11 +94,10 @@ def read_spec(path: Path) -> Request:
 def parse_spec(text: str) -> Request:
     if len(text) > LARGEST_SPECIFICATION:
         raise SpecError([f"it may be at most {LARGEST_SPECIFICATION >> 10} KiB"])
-    text = text.replace("\r\n", "\n")
-    head = _HEAD.match(text)
+    head, body = split_head(text.replace("\r\n", "\n"))
     # Not YAML: a reason such as "Risky: touches keys" is what people write, and YAML refuses it.
-    keys = {key.lower(): " ".join(value.split()).strip("'\"") for key, value in _KEY.findall(head[1] if head else "")}
-    sections = _sections(text[head.end() if head else 0 :])
+    keys = {key.lower(): " ".join(value.split()).strip("'\"") for key, value in _KEY.findall(head)}
+    sections = _sections(body)
     prose = {part: "\n".join(line for line, _ in lines).strip() for part, lines in sections.items()}
     files = [path for item in _items(sections["files"], "Files") for path in _files_in(item)]
     commands = [_command_in(item) for item in _items(sections["verification"], "Verification")]

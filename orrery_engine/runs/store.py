@@ -8,13 +8,14 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.database import transaction
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import open_ledger, read_ledger, restored, stored
+from orrery_engine.core.text import as_utf8
 from orrery_engine.runs.gates import advance
 from orrery_engine.runs.records import AnyEvent, Proved, Reviewed, Run
 from orrery_engine.runs.territory import Territory
 
 
 def load(context: Context, run_id: str) -> Run:
-    rows = read_ledger(context, "SELECT run FROM runs WHERE id = ?", run_id.encode(errors="replace").decode())
+    rows = read_ledger(context, "SELECT run FROM runs WHERE id = ?", as_utf8(run_id))
     if not rows:
         raise OrreryError(f"No run has the id {run_id}.", "`orrery runs` lists them.")
     return restored(rows[0][0], Run)

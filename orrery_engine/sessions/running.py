@@ -42,4 +42,4 @@ def resume(context: Context, conversation: "Conversation", options: Sequence[str
     if not os.path.isdir(folder):
         raise OrreryError(f"That conversation was held in {folder}, which is gone.", "Put the folder back first.")
     there = structs.replace(context, cwd=Path(folder), env={**context.env, "PWD": folder})
-    return run(there, [kind.program, *kind.resuming(conversation.id), *options], tell, conversation.id)
+    return run(there, [kind.host.program, *kind.resuming(conversation.id), *options], tell, conversation.id)

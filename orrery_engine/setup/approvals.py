@@ -60,6 +60,10 @@ class Right(Struct, frozen=True, omit_defaults=True):
         return self.subject == need.subject or (self.prefix and bool(extends))
 
 
+def to_launch(rights: Rights, account: str | None = None, sandbox: str | None = None) -> Right:
+    return Right(Kind.LAUNCH, rights, account=account, sandbox=sandbox)
+
+
 class Approval(Struct, frozen=True, rename="camel"):
     id: str
     workspace: str

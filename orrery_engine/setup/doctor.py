@@ -1,7 +1,6 @@
 """Looks for whatever would make a pin fail. It changes nothing, and gives each finding its cure."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -208,7 +207,7 @@ def _registration(context: Context, adapter: Adapter, workspace: Path, in_use: b
             )
         return
     state = settings.dig(entry, "env", "ORRERY_HOME")
-    if not shutil.which(str(entry.get("command")), path=context.env.get("PATH", "")):
+    if not context.find_program(str(entry.get("command"))):
         yield Finding(
             Level.PROBLEM,
             adapter.name,

@@ -40,8 +40,7 @@ def exclusive(context: Context, patience: float = PATIENCE_SECONDS) -> Iterator[
     """The kernel holds the lock, so a killed process cannot keep it. A thread may take it again."""
     from filelock import FileLock, Timeout
 
-    context.state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(context.state / "setup.lock", mode=0o600, is_singleton=True)
+    lock = FileLock(context.private_folder() / "setup.lock", mode=0o600, is_singleton=True)
     try:
         lock.acquire(timeout=patience, poll_interval=0.01)
     except Timeout:

@@ -10,13 +10,13 @@ from msgspec import structs
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.pins import ReadOnly, Scope
+from orrery_engine.core.text import is_name
 from orrery_engine.hosts.adapter import Adapter
 from orrery_engine.hosts.adapters import adapter_for
 from orrery_engine.setup.profile import LunaLane, Preferences, Profile, RoleChoice, Roles
 
 LONGEST_TEXT = 4096
 LONGEST_MODEL = 200
-LONGEST_ACCOUNT = 64
 DEEPEST_NESTING = 16
 _SECRET_KEY = re.compile(r"secret|token|passw|passphrase|credential|authoriz|cookie|bearer|(?:api|access|private).?key")
 _SECRET_VALUE = re.compile(r"(?:sk-[\w-]{20}|gh[pousr]_\w{20}|github_pat_|AIza[\w-]{20})")
@@ -108,7 +108,7 @@ def _role(context: Context, own_host: Adapter, lane: str, role: RoleChoice) -> R
         and "Sol is always read-only, and an implementer never.",
         launch and not can_launch and f"Orrery cannot launch {adapter.title}.",
         not launch and (elsewhere or role.account is not None) and "Another host or account needs launch.",
-        role.account is not None and not 0 < len(role.account) <= LONGEST_ACCOUNT and "That is not an account's name.",
+        role.account is not None and not is_name(role.account) and "That is not an account's name.",
     ]
     if fault := next(filter(None, faults), None):
         raise OrreryError(f"{lane}: {fault}", "Nothing was changed.")

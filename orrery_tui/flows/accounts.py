@@ -58,7 +58,7 @@ async def remove(desk: Desk, row: AccountRow | SandboxRow) -> None:
 
 
 async def _add_account(desk: Desk, client: str) -> None:
-    managing.program_of(desk.context, client)
+    managing.login_program(desk.context, client)
     hint = "Such as work or personal. The host's own login follows, in this terminal."
     if account := await _named(
         desk, f"{HOUSINGS[client].host.title} account", hint, partial(managing.add_account, desk.context, client)

@@ -2,18 +2,16 @@
 
 import asyncio
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
-from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError, explain
 from orrery_engine.core.text import printable
 from orrery_engine.council import errands, report, votes
-from orrery_engine.council.errands import Errand
 from orrery_engine.evidence.wording import Tone, when
 from orrery_engine.jobs.records import JobState
 from orrery_tui.actions import COUNCIL, bindings
@@ -34,19 +32,13 @@ _INVITATION = (
 )
 
 
-class Row(NamedTuple):
-    errand: Errand
-    state: JobState
-    reason: str | None
-
-
 class CouncilView(Vertical):
     BINDINGS = bindings(COUNCIL)
 
     def __init__(self, dashboard: "Dashboard") -> None:
         super().__init__(classes="view")
-        self._dashboard, self._rows = dashboard, list[Row]()
-        self.list: RowList[Row] = RowList("Council", lambda row: row.errand.id, self._row)
+        self._dashboard, self._rows = dashboard, list[errands.Progress]()
+        self.list: RowList[errands.Progress] = RowList("Council", lambda row: row.errand.id, self._row)
         self._pane = Pane()
 
     def compose(self) -> ComposeResult:
@@ -65,7 +57,9 @@ class CouncilView(Vertical):
 
     async def _load(self) -> None:
         try:
-            self._rows = await asyncio.to_thread(_rows_of, self._dashboard.context, self._dashboard.wanted().workspace)
+            self._rows = await asyncio.to_thread(
+                errands.latest, self._dashboard.context, self._dashboard.wanted().workspace, MOST_ERRANDS
+            )
         except (OrreryError, OSError) as error:
             self._pane.show(partial(remark, "✗", Tone.BAD, explain(error)))
             return
@@ -104,7 +98,7 @@ class CouncilView(Vertical):
         else:
             self.notify("It is not at work, so there is nothing to stop.")
 
-    def _row(self, row: Row, width: int) -> Content:
+    def _row(self, row: errands.Progress, width: int) -> Content:
         errand = row.errand
         outcomes = Content(" ").join(marked(report.OUTCOME_MARKS[each.outcome]) for each in votes.count(errand))
         answer = report.last_answer(errand)
@@ -116,9 +110,3 @@ class CouncilView(Vertical):
             quiet(printable(row.reason)) if row.reason else outcomes or quiet(printable((answer and answer.ran) or "")),
         )
         return Content(" ").join(cells)
-
-
-def _rows_of(context: Context, workspace: str | None) -> list[Row]:
-    return [
-        Row(errand, *errands.state_of(context, errand)) for errand in errands.latest(context, workspace, MOST_ERRANDS)
-    ]

@@ -140,10 +140,10 @@ values = st.recursive(
 @given(st.dictionaries(keys, values), st.dictionaries(keys, values), st.sampled_from([None, 1, "\t"]), values)
 def test_any_json_object_gains_and_loses_just_that_member(rest, servers, indent, entry):
     text = json.dumps(rest | {"servers": servers}, indent=indent)
-    added = jsonc.with_member(text, "servers", "orrery", entry)
+    added = jsonc.with_value(text, ("servers", "orrery"), entry)
     assert json.loads(added) == rest | {"servers": servers | {"orrery": entry}}
     servers.pop("orrery", None)
-    assert json.loads(jsonc.without_member(added, "servers", "orrery")) == rest | {"servers": servers}
+    assert json.loads(jsonc.without_value(added, ("servers", "orrery"))) == rest | {"servers": servers}
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ def agent_of(path: str) -> str:
 class ClaudeCode(Host):
     name = "claude-code"
     title = "Claude Code"
+    program = "claude"
     home_variable = "CLAUDE_CONFIG_DIR"
     log_folders = ("projects",)
     advice = ADVICE
@@ -72,7 +73,7 @@ class ClaudeCode(Host):
         if not is_git_root(chain[-1]):  # With no repository to stop it, it looks all the way up.
             chain = [workspace, *workspace.parents]
         elif os.path.isfile(chain[-1] / ".git") and not (chain[-1] / ".claude/agents").is_dir():
-            from orrery_engine.hosts.claude_code.guard import main_checkout
+            from orrery_engine.hosts.guard import main_checkout
 
             chain += map(Path, main_checkout(str(chain[-1])))
         project = [folder / ".claude/agents" for folder in takewhile(lambda folder: folder != context.home, chain)]

@@ -19,7 +19,7 @@ _OFF = (None, "", "0", "false")
 
 
 class ClaudeCodeAdapter(Adapter):
-    name, title, program = ClaudeCode.name, ClaudeCode.title, "claude"
+    name, title, program = ClaudeCode.name, ClaudeCode.title, ClaudeCode.program
     logs = ClaudeCode()
     guard = GUARD
     model_pattern = Adapter.model_pattern + r"(?:\[1m\])?"

@@ -11,7 +11,7 @@ from orrery_engine.hosts.conversation import Conversations, Header, SlashCall, f
 
 
 class ClaudeCodeConversations(Conversations):
-    host, program = ClaudeCode(), "claude"
+    host = ClaudeCode()
     switches = frozenset({
         "--allow-dangerously-skip-permissions", "--ax-screen-reader", "--bare", "--brief", "--chrome", "-c",
         "--continue", "--dangerously-skip-permissions", "--disable-slash-commands", "--fork-session", "--ide",

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 
-from orrery_engine.hosts.guard import Guard, RoleFolder, folders_to_git_root
+from orrery_engine.hosts.guard import Guard, RoleFolder, folders_to_git_root, main_checkout
 
 
 class ClaudeCodeGuard(Guard):
@@ -20,20 +20,12 @@ class ClaudeCodeGuard(Guard):
     def role_folders(self, chat_folder: str, env: Mapping[str, str]) -> Iterator[RoleFolder]:
         home, chain = os.path.realpath(env["HOME"]), folders_to_git_root(chat_folder, else_all=True)
         yield from ((f"{folder}/.claude/agents", True) for folder in takewhile(home.__ne__, chain))
+        # A worktree with no roles gets those of its repository.
         yield from ((f"{folder}/.claude/agents", False) for folder in main_checkout(chain[-1]))
         yield f"{env.get('CLAUDE_CONFIG_DIR') or f'{home}/.claude'}/agents", True
 
     def wire_name(self, model: str) -> str:
         return model.removesuffix("[1m]")
-
-
-def main_checkout(root: str) -> list[str]:
-    """The repository of which `root` is a linked worktree, if it is one. A worktree with no roles gets those."""
-    if not os.path.isfile(f"{root}/.git"):
-        return []
-    with open(f"{root}/.git", errors="replace") as link:
-        checkout, is_linked, _ = link.readline().removeprefix("gitdir: ").rpartition("/.git/worktrees/")
-    return [os.path.join(root, checkout)] if is_linked else []
 
 
 GUARD = ClaudeCodeGuard()

@@ -55,7 +55,7 @@ _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcp
 
 
 class ClaudeCodeLauncher(Launcher):
-    name, program = ClaudeCode.name, "claude"
+    name = ClaudeCode.name
 
     def invocation(self, context: Context, launch: Launch, scratch: Path) -> Invocation:
         # --restricted reads none of the user's settings, so what it needs of them is handed over.

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Codex(Host):
     name = "codex"
     title = "Codex"
+    program = "codex"
     home_variable = "CODEX_HOME"
     log_folders = ("sessions", "archived_sessions")
     advice = ADVICE

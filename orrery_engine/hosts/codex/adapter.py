@@ -33,7 +33,7 @@ class _Catalog(Struct):
 
 
 class CodexAdapter(Adapter):
-    name, title, program = Codex.name, Codex.title, "codex"
+    name, title, program = Codex.name, Codex.title, Codex.program
     logs = Codex()
     guard = GUARD
     extension = ".toml"
@@ -146,7 +146,7 @@ class CodexAdapter(Adapter):
         return bool(settings.dig(meta.get("x-codex-turn-metadata"), "subagent_kind") == "thread_spawn")
 
     def _catalog(self, context: Context) -> list[_Model]:
-        program = self._find_program(context)
+        program = context.find_program(self.program)
         if program not in self._catalogs:
             try:
                 listing = self._ask_program(context, "debug", "models", "--bundled")

@@ -51,7 +51,7 @@ _CONFINED: dict[str, object] = {
 
 
 class CodexLauncher(Launcher):
-    name, program = Codex.name, "codex"
+    name = Codex.name
 
     def invocation(self, context: Context, launch: Launch, scratch: Path) -> Invocation:
         overrides = _CONFINED | {

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from orrery_engine.core.context import up_to_git_root
+from orrery_engine.hosts import settings
 from orrery_engine.hosts.base import Role
 
 # One key that Codex does not know drops the role, and it knows every key of config.toml.
@@ -45,8 +46,8 @@ def read_role(path: Path) -> Role | None:
 
 def is_trusted(home: Path, role_file: Path) -> bool:
     try:
-        config = msgspec.convert(tomllib.loads((home / "config.toml").read_text(encoding="utf-8-sig")), _Config)
-    except (OSError, ValueError, RecursionError):
+        config = msgspec.convert(settings.read(home / "config.toml"), _Config)
+    except ValueError:
         return False
     levels = {Path(folder).resolve(): project.trust_level for folder, project in config.projects.items()}
     project = next(folder.parent for folder in role_file.parents if folder.name == ".codex")

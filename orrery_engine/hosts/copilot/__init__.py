@@ -23,6 +23,7 @@ def session_of(path: str) -> str:
 class Copilot(Host):
     name = "github-copilot"
     title = "Copilot CLI"
+    program = "copilot"
     home_variable = "COPILOT_HOME"
     log_folders = ("session-state",)
     advice = ADVICE

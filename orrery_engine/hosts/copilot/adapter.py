@@ -13,7 +13,7 @@ from orrery_engine.hosts.copilot import Copilot
 
 
 class CopilotAdapter(Adapter):
-    name, title, program = Copilot.name, Copilot.title, "copilot"
+    name, title, program = Copilot.name, Copilot.title, Copilot.program
     logs = Copilot()
     extension = ".agent.md"
     project_configuration = (".github/agents", ".github/hooks", ".github/copilot", ".github/mcp.json")

@@ -11,6 +11,7 @@ from orrery_engine.core.pins import ReadOnly
 from orrery_engine.hosts import settings
 from orrery_engine.hosts.adapter import SERVER
 from orrery_engine.hosts.copilot import Copilot
+from orrery_engine.hosts.guard import main_checkout
 from orrery_engine.hosts.launcher import (
     NETWORK_VARIABLES,
     Invocation,
@@ -48,7 +49,7 @@ _DROPPED = (
 
 
 class CopilotLauncher(Launcher):
-    name, program = Copilot.name, "copilot"
+    name = Copilot.name
 
     def invocation(self, context: Context, launch: Launch, scratch: Path) -> Invocation:
         session = launch.resume or str(uuid.uuid4())
@@ -121,11 +122,7 @@ def _folders_opened_earlier(context: Context, folder: Path) -> list[Path]:
 def _repository_of(folder: Path) -> list[Path]:
     """The folder, its git root and, for a linked worktree, the main one."""
     root = up_to_git_root(folder)[-1]
-    try:
-        link = (root / ".git").read_text(encoding="utf-8", errors="replace").removeprefix("gitdir:").strip()
-    except OSError:
-        return [folder, root]
-    return [folder, root, *(above.parent for above in (root / link).resolve().parents if above.name == ".git")]
+    return [folder, root, *(Path(main).resolve() for main in main_checkout(str(root)))]
 
 
 def _servers(context: Context, folder: Path) -> list[str]:

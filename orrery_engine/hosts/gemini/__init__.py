@@ -41,6 +41,7 @@ def parent_logs(worker_log: str) -> list[str]:
 class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
+    program = "gemini"
     home_variable = "GEMINI_CLI_HOME"
     log_folders = ("tmp",)
     advice = ADVICE

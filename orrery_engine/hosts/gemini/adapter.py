@@ -14,7 +14,7 @@ _REWRITTEN = {"gemini-3.5-flash": "gemini-3.8-flash"}
 
 
 class GeminiAdapter(Adapter):
-    name, title, program = Gemini.name, Gemini.title, "gemini"
+    name, title, program = Gemini.name, Gemini.title, Gemini.program
     logs = Gemini()
     project_configuration = (".gemini",)
     capabilities = Capabilities(

@@ -9,7 +9,7 @@ from orrery_engine.hosts.gemini import Gemini, parent_of
 
 
 class GeminiConversations(Conversations):
-    host, program = Gemini(), "gemini"
+    host = Gemini()
     switches = frozenset({"-d", "--debug", "-s", "--sandbox", "--screen-reader", "--skip-trust", "-y", "--yolo"})
     list_options = frozenset({
         "--admin-policy", "--allowed-mcp-server-names", "--allowed-tools", "-e", "--extensions",

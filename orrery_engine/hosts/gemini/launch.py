@@ -42,7 +42,7 @@ _VARIABLES = (
 
 
 class GeminiLauncher(Launcher):
-    name, program = Gemini.name, "gemini"
+    name = Gemini.name
 
     def invocation(self, context: Context, launch: Launch, scratch: Path) -> Invocation:
         policy = scratch / "policy.toml"

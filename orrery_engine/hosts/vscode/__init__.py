@@ -34,7 +34,7 @@ class VsCodeAdapter(Adapter):
         return context.home / ".copilot"
 
     def is_present(self, context: Context) -> bool:
-        return (context.home / ".vscode").is_dir() or self._find_program(context) is not None
+        return (context.home / ".vscode").is_dir() or context.find_program(self.program) is not None
 
     def role_keys(self, role: RoleText) -> dict[str, Any]:
         return {"model": role.model, "model-policy": "required"}

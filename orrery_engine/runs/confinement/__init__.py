@@ -51,10 +51,9 @@ def confined(
     workspace = workspace.resolve()
     if context.home.resolve().is_relative_to(workspace) or context.state.resolve() == workspace:
         raise OrreryError(f"{workspace} holds your home folder or is Orrery's own.", "Choose a project's folder.")
-    private = context.state.resolve() / "cache" / hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]
-    cache, git_settings = private / "files", private / "gitconfig"
-    context.state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    cache.mkdir(parents=True, exist_ok=True)
+    cache = context.private_folder("cache", hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16], "files").resolve()
+    private = cache.parent
+    git_settings = private / "gitconfig"
     git_settings.write_text(_GIT_SETTINGS)
     env = {
         "PATH": os.defpath,

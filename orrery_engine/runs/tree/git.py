@@ -54,9 +54,9 @@ class Git:
         """Empty if git has no answer."""
         return os.fsdecode(self(*arguments, ok=(0, 1, 128))).strip()
 
-    def ignored(self, paths: Iterable[str]) -> list[str]:
-        """Of these files, those that git neither tracks nor would."""
-        return names(self("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *paths))
+    def ignored(self, paths: Iterable[str], *options: str) -> list[str]:
+        """At or below these paths, the files that git neither tracks nor would."""
+        return names(self("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *options, "--", *paths))
 
     def empty_tree(self) -> str:
         return self("hash-object", "-t", "tree", "--stdin", stdin=b"").decode().strip()
