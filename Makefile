@@ -51,7 +51,7 @@ bench: .venv/.dev tests/benchmarks/node_modules  ## Time Orrery beside its peers
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 clean:
-	rm -rf .venv .bench build dist *.egg-info tests/*/node_modules
+	rm -rf .venv .bench build dist tests/*/node_modules
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Orrery needs Python 3.11 or newer. Install it, or name it: make PYTHON=..."; exit 1; }

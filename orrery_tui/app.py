@@ -6,7 +6,6 @@ from asyncio import get_running_loop
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,7 @@ from orrery_tui.themes import BODY_COLOURS, DARK, LIGHT
 
 class OrreryApp(App[None]):
     TITLE = "Orrery"
-    CSS_PATH = [str(files("orrery_tui.styles") / name) for name in ("dashboard.tcss", "sheet.tcss")]
+    CSS_PATH = [str(Path(__file__).parent / "styles" / name) for name in ("dashboard.tcss", "sheet.tcss")]
 
     def __init__(self, context: Context, workspace: Path, *, everywhere: bool = False, demo: bool = False) -> None:
         super().__init__()

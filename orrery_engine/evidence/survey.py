@@ -1,6 +1,7 @@
 """Finds a host's log files."""
 
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,16 +13,16 @@ from orrery_engine.hosts.log_file import COMPRESSED
 class Survey:
     """The logs below some folders, following links, and the places that could not be looked at."""
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, host: Host, deepest: int) -> None:
+        self._host, self._deepest = host, deepest
         self.logs: list[str] = []
         self.problems: dict[str, str] = {}
         self.links: dict[str, str] = {}  # A linked folder's real path, and the path under which it was found.
 
     @classmethod
-    def of(cls, host: Host, folders: Iterable[tuple[str, int]]) -> "Survey":
+    def of(cls, host: Host, folders: Iterable[tuple[str, int]], deepest: int = sys.maxsize) -> "Survey":
         """Each folder comes with its depth below the log root."""
-        survey = cls(host)
+        survey = cls(host, deepest)
         queue = list(folders)
         walked: list[str] = []
         for folder, depth in queue:
@@ -37,8 +38,8 @@ class Survey:
         return survey
 
     @classmethod
-    def of_roots(cls, host: Host, roots: list[Path]) -> "Survey":
-        return cls.of(host, [(str(root), 0) for root in roots])
+    def of_roots(cls, host: Host, roots: list[Path], deepest: int = sys.maxsize) -> "Survey":
+        return cls.of(host, [(str(root), 0) for root in roots], deepest)
 
     def _walk(self, folder: str, depth: int, linked_folders: list[tuple[str, int]]) -> None:
         try:
@@ -52,7 +53,7 @@ class Survey:
 
     def _visit(self, entry: os.DirEntry[str], depth: int, linked_folders: list[tuple[str, int]]) -> None:
         is_log = self._host.is_log(entry.name, depth)
-        if not is_log and not self._host.may_hold_logs(entry.name, depth):
+        if not is_log and (depth >= self._deepest or not self._host.may_hold_logs(entry.name, depth)):
             return
         if not entry.name.isascii() and not is_utf8(entry.name):
             self.problems[printable(entry.path)] = "its name is not valid UTF-8"

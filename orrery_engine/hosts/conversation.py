@@ -35,6 +35,7 @@ class SlashCall(NamedTuple):
 
 class Conversations(ABC):
     host: ClassVar[Host]
+    deepest: ClassVar[int]  # How far below a log root a chat's log may lie.
     # The host's command line. An option that is in neither of the first two takes one value.
     switches: ClassVar[frozenset[str]]
     list_options: ClassVar[frozenset[str]] = frozenset()

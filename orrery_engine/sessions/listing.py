@@ -1,10 +1,7 @@
-"""A project's conversations, read afresh from the ends of the hosts' logs. Nothing of them is stored."""
+"""A project's conversations, with titles that are read afresh from the ends of the hosts' logs."""
 
 import os
 import re
-import stat
-from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from itertools import pairwise
@@ -15,16 +12,15 @@ from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import read_ledger
 from orrery_engine.core.text import listed, plural, printable
-from orrery_engine.evidence.survey import Survey
 from orrery_engine.hosts.conversations import CONVERSATIONS
+from orrery_engine.sessions.headers import chat_logs
 
 LONGEST_TITLE = 120
 SHORTEST_PREFIX = 8
-_ID = re.compile(r"\w[\w.-]*", re.ASCII)  # It goes on a command line.
 _INDEX = re.compile(r"[0-9]{1,5}")
 
 
-class Conversation(Struct, frozen=True):
+class Conversation(Struct, frozen=True, gc=False):
     index: int  # 1 is the one that was active last.
     id: str
     host: str
@@ -40,17 +36,15 @@ class Conversation(Struct, frozen=True):
 
 def conversations(context: Context, place: str | None) -> list[Conversation]:
     """Those begun in `place` or below it, or with None anywhere. They have no titles yet."""
-    real = cache(os.path.realpath)
+    is_here = cache(lambda folder: place is None or f"{os.path.realpath(folder)}/".startswith(os.path.join(place, "")))
     known = set(read_ledger(context, "SELECT host, id FROM launches"))
     found: list[Conversation] = []
-    for modified, host, log in sorted(_logs(context), reverse=True):
-        header = CONVERSATIONS[host].header(log)
-        if not header or (host, header.id) in known or not _ID.fullmatch(header.id) or "\0" in header.folder:
-            continue
-        known.add((host, header.id))
-        if place is None or f"{real(header.folder)}/".startswith(os.path.join(place, "")):
-            updated = datetime.fromtimestamp(modified, UTC)
-            found.append(Conversation(len(found) + 1, header.id, host, header.folder, updated, log))
+    for modified, host, log, (session, folder) in sorted(chat_logs(context), reverse=True):
+        if (host, session) not in known:
+            known.add((host, session))
+            if is_here(folder):
+                updated = datetime.fromtimestamp(modified, UTC)
+                found.append(Conversation(len(found) + 1, session, host, folder, updated, log))
     return found
 
 
@@ -83,11 +77,3 @@ def choose(context: Context, found: list[Conversation], choice: str) -> Conversa
 
 def _starting_with(prefix: str, found: list[Conversation]) -> list[Conversation]:
     return [each for each in found if prefix and each.id.startswith(prefix)]
-
-
-def _logs(context: Context) -> Iterator[tuple[float, str, str]]:
-    for name, kind in CONVERSATIONS.items():
-        for log in Survey.of_roots(kind.host, kind.roots(context)).logs:
-            with suppress(OSError):
-                if stat.S_ISREG((status := os.stat(log)).st_mode):  # Opening a pipe would wait for ever.
-                    yield status.st_mtime, name, log

@@ -54,6 +54,15 @@ async def test_the_server_has_the_pinned_surface_and_installs(home, programs):
         assert (tree(home), (await chat.call("get_setup_status"))["status"]) == ({}, "missing")
 
 
+def test_it_holds_every_file_of_the_source_and_no_other(programs):
+    def files(root):
+        walks = (os.walk(root / package, followlinks=True) for package in ("orrery_engine", "orrery_tui"))
+        found = (Path(folder, name) for walk in walks for folder, _, names in walk for name in names)
+        return {path.relative_to(root) for path in found if path.suffix != ".pyc"}
+
+    assert files(next(programs.parent.glob("lib/*/site-packages"))) == files(ROOT)
+
+
 def test_the_checksums_and_the_bill_of_materials():
     sums = dict(reversed(line.split()) for line in (ROOT / "dist/SHA256SUMS").read_text().splitlines())
     files = (path for path in (ROOT / "dist").iterdir() if path.name != "SHA256SUMS")

@@ -13,7 +13,7 @@ from orrery_engine.mcp.session import Session
 from orrery_engine.mcp.tools import call
 from orrery_engine.sessions.listing import choose, conversations, short_ids, titled
 from tests.sessions.logs import add_chat
-from tests.support import append
+from tests.support import append, replace_in
 
 
 def here(home):
@@ -75,12 +75,12 @@ def test_choosing(home):
             choose(home.context, found, choice)
 
 
-def test_the_command_and_the_tool_agree_and_store_nothing(home):
+def test_the_command_and_the_tool_agree_and_store_only_a_cache(home):
     add_chat(home, "a", "A secret plan")
     [printed] = json.loads(home.run("sessions", "--json").stdout)
     [told] = call(Session(home.context), "orrery_sessions", {"workspace": str(home.workspace)}, {}).sessions
     assert (printed["id"], printed["title"]) == (told.id, told.title) == ("a", "A secret plan")
-    assert not home.context.state.exists()
+    assert [path.name for path in home.context.state.iterdir()] == ["index"]
     create_sandbox(home.context, "apart", sessions="isolated")
     assert "No conversation" in home.run("sessions", "-e", "apart").stdout
 
@@ -94,3 +94,14 @@ def test_an_account_and_a_sharing_sandbox_see_origins_conversations(home, host):
     places = [("work", None), (None, "shared"), ("work", "shared"), (None, "apart")]
     seen = [[each.id for each in conversations(within(home.context, host, *place), None)] for place in places]
     assert seen == [[chat.id]] * 3 + [[]]
+
+
+def test_what_is_kept_of_a_log_is_no_text_and_yields_to_the_log(home):
+    chat = home.add("codex/headless")
+    assert [each.id for each in here(home)] == [chat.id]
+    [kept] = home.context.state.glob("index/*.chats")
+    assert b"Start." not in kept.read_bytes()
+    kept.write_bytes(b"damaged")
+    assert [each.id for each in here(home)] == [chat.id]
+    replace_in(chat.log, str(home.workspace), "/elsewhere")
+    assert (here(home), [each.folder for each in conversations(home.context, None)]) == ([], ["/elsewhere"])

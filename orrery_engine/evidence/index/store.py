@@ -48,8 +48,12 @@ _TABLES = (
 
 def index_path(context: Context) -> Path:
     """One file for each set of host folders, so that shells with different ones do not undo each other's work."""
-    homes = "\0".join(str(host.origin(context)) for host in HOSTS.values())
-    return context.state / "index" / f"{__version__}-{FORMAT}-{zlib.crc32(ascii(homes).encode()):08x}.sqlite"
+    return cache_path(context, "sqlite", [host.origin(context) for host in HOSTS.values()])
+
+
+def cache_path(context: Context, suffix: str, folders: list[Path]) -> Path:
+    key = zlib.crc32(ascii("\0".join(map(str, folders))).encode())
+    return context.state / "index" / f"{__version__}-{FORMAT}-{key:08x}.{suffix}"
 
 
 def open_index(path: Path | None) -> sqlite3.Connection:

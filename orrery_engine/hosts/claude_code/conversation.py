@@ -12,6 +12,7 @@ from orrery_engine.hosts.conversation import Conversations, Header, SlashCall, f
 
 class ClaudeCodeConversations(Conversations):
     host = ClaudeCode()
+    deepest = 2
     switches = frozenset({
         "--allow-dangerously-skip-permissions", "--ax-screen-reader", "--bare", "--brief", "--chrome", "-c",
         "--continue", "--dangerously-skip-permissions", "--disable-slash-commands", "--fork-session", "--ide",

@@ -10,6 +10,7 @@ from orrery_engine.hosts.conversation import Conversations, Header, first_rows, 
 
 class CodexConversations(Conversations):
     host = Codex()
+    deepest = 5
     switches = frozenset({
         "--all", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust",
         "--include-non-interactive", "--last", "--no-alt-screen", "--no-daemon", "--oss", "--search",

@@ -10,6 +10,7 @@ from orrery_engine.hosts.gemini import Gemini, parent_of
 
 class GeminiConversations(Conversations):
     host = Gemini()
+    deepest = 3
     switches = frozenset({"-d", "--debug", "-s", "--sandbox", "--screen-reader", "--skip-trust", "-y", "--yolo"})
     list_options = frozenset({
         "--admin-policy", "--allowed-mcp-server-names", "--allowed-tools", "-e", "--extensions",

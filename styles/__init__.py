@@ -1,1 +1,0 @@
-"""All TCSS. Installed as orrery_tui.styles."""
