@@ -37,18 +37,15 @@ MOVE = (
     Action("home,g", "edge(-1)", "Top", "The newest lane, staying with it as new ones arrive"),
     Action("end,G", "edge(1)", "Bottom", "The oldest lane"),
 )
-LANE = (
+LANES = (
     Action("enter", "open", "Open the lane", "The whole proof, the files written and the report", "open"),
     Action("y", "copy_id", "Copy the id", "For `orrery prove`"),
     Action("A", "accept_name", "Accept the server's name", "Count it as the pinned model from now on"),
-)
-FILTER = (
     Action("slash", "search", "Search", "Words in the title, role, model, id, reason or folder", "search"),
     Action("s", "cycle('status')", "Filter by status", "Each status in turn"),
     Action("b", "cycle('body')", "Filter by body", "Astra, Terra, Sol, Luna"),
     Action("h", "cycle('host')", "Filter by host", "Each host in turn"),
     Action("w", "cycle('window')", "Filter by time", "The last hour, day or week"),
-    Action("a", "toggle_scope", "This workspace, or all", "Switch between them", "all"),
     Action("escape", "clear", "Clear the filters", "And the search"),
 )
 VIEWS = (
@@ -59,10 +56,12 @@ VIEWS = (
     Action("5", "view('sessions')", "Sessions", "This project's conversations, across hosts"),
     Action("6", "view('memory')", "Memory", "This project's memory, and its sync"),
 )
+SCOPE = Action("a", "toggle_scope", "This workspace, or all", "Switch between them", "all")
 RUN = (
     Action("enter", "open_run", "Open the run", "Specification, diff, checks, proofs and findings", "open"),
+    Action("y", "copy_id", "Copy the id", "For `orrery runs`"),
     Action("n", "start", "Start a run", "From a specification file", "new"),
-    Action("c", "on_run('resume')", "Resume the run", "Take it to its end with launched workers"),
+    Action("c", "on_run('resume')", "Resume the run", "Take it to its end with launched workers", "resume"),
     Action("x", "on_run('stop')", "Stop the run", "And cancel its jobs; the work stays", "stop"),
     Action("R", "on_run('revert')", "Revert the run", "Put a stopped run's files back, after a preview", "revert"),
 )
@@ -78,6 +77,7 @@ SESSIONS = (
 MEMORY = (
     Action("enter", "open_entry", "Open the memory", "As a model reads it", "open"),
     Action("n", "write", "Write a note", "Under your name", "new"),
+    Action("x", "forget", "Forget the entry", "Delete its file", "forget"),
     Action("S", "sync", "Sync", "Whether it runs, and with whom", "sync"),
 )
 COUNCIL = (
@@ -91,6 +91,7 @@ COUNCIL = (
 SETUP = (
     Action("W", "setup('approvals')", "What waits for you", "Approvals, and outside changes to claim"),
     Action("i", "setup('install')", "Install the roles", "Choose a host, a scope and three pins", "install"),
+    Action("C", "setup('connect')", "Connect a host", "Register the MCP server, so that its chats can open runs"),
     Action("u", "setup('uninstall')", "Uninstall the roles", "After a preview"),
     Action("d", "setup('digest')", "Review the digest", "What Orrery tells a model, and what changed"),
     Action("o", "setup('doctor')", "Doctor", "What would make a pin fail, and its cure"),
@@ -107,13 +108,18 @@ VIEW = (
     Action("question_mark", "help", "Help", "Keys, and what each sign means", "help"),
     Action("q", "app.quit", "Quit", "Close the dashboard", "quit"),
 )
-DASHBOARD = (*VIEWS, *LANE, *FILTER, *SETUP, *VIEW)
-OF_VIEW = {"runs": RUN, "council": COUNCIL, "accounts": ACCOUNTS, "sessions": SESSIONS, "memory": MEMORY}
+DASHBOARD = (*VIEWS, SCOPE, *SETUP, *VIEW)
+OF_VIEW = {
+    "lanes": LANES,
+    "runs": RUN,
+    "council": COUNCIL,
+    "accounts": ACCOUNTS,
+    "sessions": SESSIONS,
+    "memory": MEMORY,
+}
 GROUPS = {
-    "Views": VIEWS,
+    "Views": (*VIEWS, SCOPE),
     "Move": MOVE,
-    "Lane": LANE,
-    "Filter": FILTER,
     **{name.title(): actions for name, actions in OF_VIEW.items()},
     "Setup": SETUP,
     "View": VIEW,
@@ -121,7 +127,7 @@ GROUPS = {
 
 SEARCHING = (
     Action("enter,down", "submit", "Keep the search", "And go to the lanes", "keep"),
-    Action("escape", "screen.clear", "Clear the search", "And the filters", "clear"),
+    Action("escape", "cancel", "Clear the search", "And the filters", "clear"),
 )
 CLOSE = Action("escape,q", "answer", "Close", "Back to the lanes", "close")
 BACK = Action("escape", "answer", "Back", "Nothing is lost", "back")

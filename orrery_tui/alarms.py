@@ -22,7 +22,8 @@ def tell_of_lanes(app: App[Any], lanes: list[Lane]) -> None:
         app.notify(f"{len(lanes) - MOST_NOTIFICATIONS:,} more lanes went wrong.", severity="error")
 
 
-def tell_of_runs(app: App[Any], before: "Runs", after: "Runs") -> None:
+def tell_of_runs(app: App[Any], before: "Runs", after: "Runs") -> bool:
+    """Whether there was anything to tell."""
     were_open = {row.run.id for row in before.rows if row.run.is_open}
     stopped = [row.run for row in after.rows if row.run.id in were_open and row.run.state == "stopped"]
     for run in stopped[:MOST_NOTIFICATIONS]:
@@ -30,5 +31,4 @@ def tell_of_runs(app: App[Any], before: "Runs", after: "Runs") -> None:
         app.notify(printable(run.setback or ""), title=title, severity="error", timeout=8, markup=False)
     if asks := after.questions > before.questions:
         app.notify("Press W to answer.", title="! Something waits for you", severity="warning", timeout=8)
-    if stopped or asks:
-        app.bell()
+    return bool(stopped or asks)

@@ -62,11 +62,10 @@ class OrreryApp(App[None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, Dashboard):
-            for action in (*OF_VIEW.get(screen.view, ()), *DASHBOARD):
-                if action.name != "app.command_palette":
-                    run = partial(
-                        self.run_action, action.name, screen if action in DASHBOARD else screen.views[screen.view]
-                    )
+            for action in (*OF_VIEW[screen.view], *DASHBOARD):
+                owner = screen if action in DASHBOARD else screen.views.get(screen.view)
+                if owner and action.name != "app.command_palette":
+                    run = partial(self.run_action, action.name, owner)
                     yield SystemCommand(action.title, f"{action.explanation} · {action.shown_keys}", run)
         yield SystemCommand("Choose a theme", "Any of Textual's", self.action_change_theme)
 

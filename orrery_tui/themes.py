@@ -56,9 +56,10 @@ PURPOSES = {Body.ASTRA: "hard work", Body.TERRA: "routine work", Body.SOL: "revi
 
 QUIET = "$foreground 62%"
 FAINT = "$foreground 32%"
+ERROR = "$text-error"
 TONES = {
     Tone.GOOD: "$text-success",
-    Tone.BAD: "bold $text-error",
+    Tone.BAD: f"bold {ERROR}",
     Tone.WARNING: "$text-warning",
     Tone.LIVE: "$text-primary",
     Tone.QUIET: QUIET,

@@ -1,17 +1,19 @@
 """Builds lines of styled text. Nothing here parses markup, so text from logs stays text."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 
 from textual.content import Content
 
-from orrery_engine.core.text import printable_lines
-from orrery_engine.evidence.wording import Mark
-from orrery_tui.themes import FAINT, QUIET, TONES
+from orrery_engine.core.text import printable, printable_lines
+from orrery_engine.evidence.wording import Mark, Tone
+from orrery_tui.themes import ERROR, FAINT, QUIET, TONES
 
 BLANK = Content("")
 MOST_PROSE_LINES = 2000
 LONGEST_PARAGRAPH = 4000
+_DIFF_STYLES = {"+": "$text-success", "-": "$text-error"}
 _BARS = "▁▂▃▄▅▆▇█"
 _BULLET = re.compile(r"(\s{0,12})(?:[-*+]|(\d{1,3}[.)])) +")
 _HEADING = re.compile(r"#{1,6} +")
@@ -91,3 +93,22 @@ def page_titles(pages: Iterable[str], current: str) -> Content:
 def sparkline(values: Sequence[int], peak: int, style: str) -> Content:
     bars = [(_BARS[min(7, 1 + value * 6 // max(peak, 1))], style) if value else ("▁", FAINT) for value in values]
     return Content.assemble(*bars)
+
+
+def remark(sign: str, tone: Tone, text: str, width: int) -> list[Content]:
+    return hanging(Content.styled(f"{sign} ", TONES[tone]), printable(text), width)
+
+
+def fault(text: str) -> Content:
+    return Content.styled(f"✗ {printable(text)}", ERROR)
+
+
+def diff_line(line: str, width: int) -> list[Content]:
+    if line.startswith("@@"):
+        return wrap(Content.styled(line, "$text-primary"), width)
+    style = _DIFF_STYLES.get(line[:1], QUIET)
+    return hanging(Content.styled(f"{line[:1]:1} ", style), Content.styled(line[1:], style), width)
+
+
+def project_cell(workspace: str, width: int) -> Content:
+    return fit(quiet(printable(os.path.basename(workspace))), min(16, width // 9))

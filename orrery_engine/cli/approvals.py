@@ -86,6 +86,8 @@ def grant(
             say(confinement.describe(context), err=True)
         ask("Approve?")
     engine.grant(context, str(root), chosen)
+    if usual and not any(right.kind is Kind.CHECK for right in chosen):
+        say(rights.NO_USUAL_CHECK, err=True)
     _report(context, [each for each in engine.approvals(context, str(root)) if each.right in chosen], as_json)
 
 

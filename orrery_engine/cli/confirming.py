@@ -20,7 +20,7 @@ def carry_out(context: Context, planner: Planner, *, yes: bool, as_json: bool) -
         preview = consent.preview(planner)
         plan = preview.plan
         if not as_json or (not yes and at_a_terminal()):
-            _print_plan(plan, err=as_json)
+            _print_plan(context, plan, err=as_json)
         elif not yes:
             print_json(_as_json(plan) | {"applied": False})
         require_unblocked(plan)
@@ -37,12 +37,15 @@ def carry_out(context: Context, planner: Planner, *, yes: bool, as_json: bool) -
     say(f"Done. {plan.next_step}".strip(), fg="green")
 
 
-def _print_plan(plan: Plan, *, err: bool) -> None:
+def _print_plan(context: Context, plan: Plan, *, err: bool) -> None:
+    """The contents come first, so that the list of files is what stands above the question."""
+    for change in plan.changes:
+        if (change.action is not Action.REMOVE or change.state is None) and (lines := change.diff()):
+            say(context.abbreviate(change.path), err=err, bold=True)
+            print_diff([*lines, ""], err=err)
     say(plan.summary, err=err, bold=True)
-    for change in (change for change in plan.changes if (change.before, change.after) != (None, None)):
+    for change in plan.listed_changes:
         say(f"  {change.action} {change.path}", err=err, fg="red" if change.action is Action.BLOCKED else None)
-        if change.action is not Action.REMOVE or change.state is None:
-            print_diff(change.diff(), err=err)
     for warning in plan.warnings:
         say(f"! {warning}", err=err, fg="yellow")
 

@@ -8,7 +8,7 @@ import click
 from orrery_engine.cli.options import json_option, print_json, workspace_option
 from orrery_engine.cli.talking import say
 from orrery_engine.core.context import Context
-from orrery_engine.core.text import plural, printable
+from orrery_engine.core.text import listed, plural, printable
 from orrery_engine.runs import coverage
 
 
@@ -41,6 +41,10 @@ def gate(commits: str | None, staged: bool, waive: str | None, workspace: Path |
         stays_staged = Path(context.env.get("GIT_INDEX_FILE", "index")).name == "index"  # Not so with `commit -a`.
         again = " ".join(filter(None, ("orrery gate", "--staged" * (staged and stays_staged), commits)))
         say(f"If these changes are your own, record that: {again} --waive REASON")
+        from orrery_engine.runs.moving import former_places
+
+        if places := former_places(context, root):
+            say(f"If this project has moved from {listed(places)}, `orrery adopt` brings its runs along.")
     else:
         waived = sum(file.run is None for file in files)
         say(

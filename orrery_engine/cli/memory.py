@@ -7,9 +7,9 @@ import click
 import msgspec
 
 from orrery_engine.cli.options import json_option, output_option, print_json, refuse_to_replace, workspace_option
-from orrery_engine.cli.talking import say
+from orrery_engine.cli.talking import ask, confirm_options, say
 from orrery_engine.core.context import Context
-from orrery_engine.core.text import listed, plural
+from orrery_engine.core.text import listed, plural, printable_lines
 from orrery_engine.memory import notes, settings
 from orrery_engine.memory.document import document
 from orrery_engine.memory.entries import LARGEST_FILE
@@ -61,6 +61,22 @@ def write(words: tuple[str, ...], supersedes: str | None, workspace: Path | None
     else:
         replaced = f", in place of {plural(len(entry.supersedes), 'entry', 'entries')}" if entry.supersedes else ""
         say(f"Remembered{replaced}.")
+
+
+@memory.command()
+@click.argument("words", nargs=-1, required=True)
+@workspace_option
+@confirm_options
+def forget(words: tuple[str, ...], workspace: Path | None, yes: bool, as_json: bool) -> None:
+    """Delete the one entry that holds these WORDS, or has this id."""
+    context = Context.of_process()
+    loaded = notes.load(context, root := context.workspace(workspace))
+    entry = notes.holding(loaded, " ".join(words))
+    if not yes:
+        click.echo("\n".join(printable_lines(entry.text)), err=True)
+        ask(notes.forgetting_question(loaded, entry))
+    notes.forget(context, root, entry)
+    print_json(entry) if as_json else say("Forgotten.")
 
 
 @memory.command()

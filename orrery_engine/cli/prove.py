@@ -1,11 +1,13 @@
 """`orrery prove`."""
 
+import re
 import sys
 
 import click
 
 from orrery_engine.cli.options import json_option, print_json
 from orrery_engine.core.context import Context
+from orrery_engine.core.errors import BadArgumentError
 from orrery_engine.core.pins import Pin
 from orrery_engine.evidence import prove as engine
 from orrery_engine.evidence.proof import Status
@@ -32,6 +34,8 @@ def prove(worker_id: str, role: str | None, model: str | None, effort: str | Non
     What the options leave out comes from the role file that the host would load.
     """
     context = Context.of_process()
+    if re.fullmatch("r[0-9a-f]{8}", worker_id):
+        raise BadArgumentError(f"{worker_id} is a run, not a worker.", f"`orrery runs {worker_id}` shows its proofs.")
     proof = engine.prove(context, worker_id, Pin(role, model, effort), review=review)
     if as_json:
         print_json(proof)

@@ -46,11 +46,11 @@ def runs(
         raise click.UsageError("Give a run's ID and at most one thing to do with it. Only --claim takes paths.")
     context = Context.of_process()
     if run_id is None:
-        _list(context, store.latest(context, place_of(context, everywhere, workspace), limit), as_json)
+        _list(context, store.latest(context, place_of(context, everywhere, workspace), limit), as_json, everywhere)
         return
     from orrery_engine.cli import run_report
 
-    run = store.load(context, run_id)
+    run = store.choose(context, run_id)
     if actions["markdown"] or actions["diff"]:
         (run_report.print_markdown if actions["markdown"] else run_report.print_diff)(context, run)
     elif actions["revert"]:
@@ -71,17 +71,31 @@ def runs(
         run_report.report(context, run.id, as_json)
 
 
-def _list(context: Context, found: list[Run], as_json: bool) -> None:
+def _list(context: Context, found: list[Run], as_json: bool, everywhere: bool) -> None:
     if as_json:
         print_json([wording.summary_of(run) for run in found])
         return
+    waiting = _waiting(context, [run for run in found if run.is_open])
     for run in found:
-        mark, remark = wording.mark_of(run), f"  ({run.setback})" if run.setback else ""
-        say(
-            f"{when(run.opened, context.now()):6} {run.id}  {run.body.title():5}  {mark!s:11}  {run.spec.title}{remark}"
-        )
+        mark, remark = wording.mark_of(run, waits=run.id in waiting), f"  ({run.setback})" if run.setback else ""
+        who = f"{run.id}  {_project(run.workspace) * everywhere}{run.body.title():5}"
+        say(f"{when(run.opened, context.now()):6} {who}  {mark!s:11}  {run.spec.title}{remark}")
     if not found:
         say("No run yet. Ask a connected chat to use Orrery, or try `orrery spec run FILE`.")
+
+
+def _waiting(context: Context, open_runs: list[Run]) -> set[str]:
+    if not open_runs:
+        return set()
+    from orrery_engine.runs.attention import waits_for
+    from orrery_engine.setup.approvals import approvals
+
+    known, busy = approvals(context), {job.owner for job in control.running_jobs(context) if job.exclusive}
+    return {run.id for run in open_runs if run.id not in busy and waits_for(run, known)}
+
+
+def _project(workspace: str) -> str:
+    return f"{os.path.basename(workspace):12}  "
 
 
 def _claim(context: Context, run: Run, paths: tuple[Path, ...], yes: bool) -> None:
@@ -135,6 +149,7 @@ def jobs(everywhere: bool, workspace: Path | None, cancel: str | None, as_json: 
     for job in found:
         took = short_duration(((job.ended or context.now()) - job.started).total_seconds())
         what = ": ".join(filter(None, (job.title, job.detail)))
-        say(f"{when(job.started, context.now()):6} {job.id}  {job.owner}  {job.state:11} {took:>6}  {what}")
+        whose = f"{job.id}  {job.owner}  {_project(job.workspace) * everywhere}"
+        say(f"{when(job.started, context.now()):6} {whose}{job.state:11} {took:>6}  {what}")
     if not found:
         say("No job yet.")

@@ -17,7 +17,7 @@ from orrery_engine.core.pins import ReadOnly, Scope
 from orrery_engine.hosts.adapters import ADAPTERS, adapter_for
 from orrery_engine.setup import store
 from orrery_engine.setup.installing import plan_install, plan_reset, plan_uninstall
-from orrery_engine.setup.mending import plan_adopt, plan_forget, plan_refresh, plan_repair
+from orrery_engine.setup.mending import plan_forget, plan_refresh, plan_repair
 from orrery_engine.setup.plan import Plan
 from orrery_engine.setup.profile import LANES, Asker, LunaLane, Orchestrator, Preferences, Profile, RoleChoice, Roles
 from orrery_engine.setup.store import Wanted
@@ -100,11 +100,12 @@ def _choice(client: str, lane: str, flags: dict[str, Any], saved: Profile | None
     if saved:
         return structs.replace(saved.roles.by_lane()[lane], **given)
     if "model" not in given:
-        pin = adapter_for(client).suggestions[lane]
-        effort = f" --{lane}-effort {pin.effort}" if pin.effort else ""
-        raise click.UsageError(
-            f"Give {LANES[lane].title()}'s exact model id, for example --{lane} {pin.model}{effort}."
+        suggested = " ".join(
+            f"--{each} {pin.model}" + f" --{each}-effort {pin.effort}" * bool(pin.effort)
+            for each, pin in adapter_for(client).suggestions.items()
+            if each in LANES and not flags[each]
         )
+        raise click.UsageError(f"Give each role's exact model id. To take the suggestions, add:\n{suggested}")
     return RoleChoice(**given)
 
 
@@ -123,7 +124,15 @@ def _command(name: str, description: str, planner: Callable[[Context, Wanted], P
 uninstall = _command("uninstall", "Remove the role files. One that was edited stays.", plan_uninstall)
 reset = _command("reset", "Forget the saved pins, once their files are uninstalled.", plan_reset)
 repair = _command("repair", "Write the saved pins again, where a role file is missing or out of date.", plan_repair)
-adopt = _command("adopt", "Take over role files from a teammate, or of a project that has moved.", plan_adopt)
+
+
+def _plan_adopt(context: Context, wanted: Wanted) -> Plan:
+    from orrery_engine.runs.moving import plan_adopt
+
+    return plan_adopt(context, wanted)
+
+
+adopt = _command("adopt", "Take over a teammate's role files, or a project that has moved.", _plan_adopt)
 
 
 @click.command()

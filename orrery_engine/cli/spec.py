@@ -9,10 +9,18 @@ from pathlib import Path
 import click
 
 from orrery_engine.cli.options import json_option, output_option, print_json, refuse_to_replace, workspace_option
-from orrery_engine.cli.talking import Follower, ask, at_a_terminal, say, unwind_when_told_to_end
+from orrery_engine.cli.talking import (
+    Follower,
+    ask,
+    at_a_terminal,
+    confirm_unless,
+    say,
+    say_labelled,
+    unwind_when_told_to_end,
+)
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
-from orrery_engine.core.text import listed, printable, printable_lines
+from orrery_engine.core.text import listed, printable_lines
 from orrery_engine.jobs import records
 from orrery_engine.runs import store, wording
 from orrery_engine.runs.records import Run, State
@@ -167,7 +175,7 @@ def status(run_id: str | None, since: int, workspace: Path | None, as_json: bool
     from orrery_engine.cli.run_report import report
 
     context = Context.of_process()
-    found = [store.load(context, run_id)] if run_id else store.latest(context, str(context.workspace(workspace)), 1)
+    found = [store.choose(context, run_id)] if run_id else store.latest(context, str(context.workspace(workspace)), 1)
     if not found:
         raise OrreryError("No run has been opened in this workspace.", "Start one with `orrery spec run FILE`.")
     lines = records.log_lines(context, found[0].id)
@@ -177,8 +185,7 @@ def status(run_id: str | None, since: int, workspace: Path | None, as_json: bool
 
 
 def confirm_run(context: Context, run: Run, *, yes: bool) -> None:
-    for label, text in wording.preview_of(context, run):
-        say(f"{label:8}{text}", err=True)
+    say_labelled(wording.preview_of(context, run), 8, err=True)
     if not yes:
         ask("The commands run with your own rights. Go ahead?")
 
@@ -194,11 +201,16 @@ def see_through(context: Context, run: Run, *, as_json: bool) -> None:
         if not at_a_terminal():
             return False
         paths = gates.claimable(waiting)
-        question = f"{printable(listed(paths, 100))} changed outside the scope. Is that your doing?"
-        if click.confirm(question, err=True):
+
+        def still_waiting() -> list[str]:
+            return gates.claimable(store.load(context, run.id))
+
+        question = f"{listed(paths, 100)} changed outside the scope. Is that your doing?"
+        if not confirm_unless(question, lambda: not still_waiting()):
+            return confirm_unless("Undo it, then answer y to go on. n stops the run", lambda: not still_waiting())
+        if still_waiting():
             verifying.claim(context, run.id, paths)
-            return True
-        return click.confirm("Undo it, then answer y to go on. n stops the run", err=True)
+        return True
 
     unwind_when_told_to_end()
     try:

@@ -21,6 +21,7 @@ from orrery_engine.evidence.wording import Mark, Tone
 _STYLES = {Tone.GOOD: "green", Tone.BAD: "bold red", Tone.WARNING: "yellow", Tone.LIVE: "cyan", Tone.QUIET: "dim"}
 _PIPE_WIDTH = 400
 _ROOMY = 130
+_SHARES = {"task": 2, "detail": 3}  # Of the room that the other columns leave.
 
 
 def console(context: Context) -> Console:
@@ -46,10 +47,12 @@ def print_lanes(context: Context, listing: Listing, wanted: LaneFilter) -> None:
             out.print(f"No subagent has run{place} yet. {hint}", soft_wrap=True)
         return
     extra = ["host", "tokens", "time", *["project"] * (wanted.workspace is None)] if out.width >= _ROOMY else []
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    extra = extra or ["project"] * (wanted.workspace is None)
+    is_tight = out.width < _PIPE_WIDTH
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, expand=is_tight)
     for name in ("when", "id", "who", "task", "status", *extra, "detail"):
         justify: JustifyMethod = "right" if name in ("tokens", "time") else "left"
-        table.add_column(name, no_wrap=name not in ("task", "detail"), justify=justify, max_width=_widest(name, out))
+        table.add_column(name, no_wrap=True, justify=justify, max_width=_widest(name, out), ratio=_SHARES.get(name))
     for lane in listing.lanes:
         mark = wording.mark_of(lane, now)
         more = {
@@ -67,7 +70,7 @@ def print_lanes(context: Context, listing: Listing, wanted: LaneFilter) -> None:
             if lane.verdict == mark.word
             else marked(mark),
             *(more[name] for name in extra),
-            wording.headline(lane, now),
+            wording.headline(lane, now, brief=out.width < _ROOMY),
         )
     out.print(table)
     if listing.total > len(listing.lanes):
@@ -75,7 +78,7 @@ def print_lanes(context: Context, listing: Listing, wanted: LaneFilter) -> None:
 
 
 def _widest(column: str, out: Console) -> int | None:
-    return max(12, out.width // 7) if column == "who" else None
+    return max(12, out.width // 7) if column in ("who", "project") else None
 
 
 def print_proof(context: Context, proof: Proof) -> None:

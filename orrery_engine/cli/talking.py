@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -28,6 +29,19 @@ def say(text: str, *, err: bool = False, **style: Any) -> None:
     click.secho(printable(text), err=err, **style)
 
 
+def say_labelled(rows: Iterable[tuple[str, str]], label_width: int = 10, *, err: bool = False) -> None:
+    """A terminal gets lines that break between words. A pipe gets whole ones, so that grep finds them."""
+    from shutil import get_terminal_size
+    from textwrap import wrap
+
+    is_terminal, previous = (sys.stderr if err else sys.stdout).isatty(), None
+    room = max(20, get_terminal_size().columns - label_width)
+    for label, text in rows:
+        for line in wrap(text, room, break_on_hyphens=False, break_long_words=False) if is_terminal else [text]:
+            say(f"{label * (label != previous):{label_width}}{line}", err=err)
+            previous = label
+
+
 def print_diff(lines: list[str], *, err: bool = False) -> None:
     for line in lines:
         say(f"    {line}", err=err, fg=_DIFF_COLOURS.get(line[:1]))
@@ -50,6 +64,18 @@ class Follower:
 def unwind_when_told_to_end() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+
+
+def confirm_unless(question: str, is_answered: Callable[[], bool]) -> bool:
+    """Yes too, as soon as it has been answered elsewhere."""
+    from select import select
+
+    click.echo(f"{printable(question)} [y/N]: ", nl=False, err=True)
+    while not select([sys.stdin], [], [], 0.3)[0]:
+        if is_answered():
+            click.echo("settled elsewhere", err=True)
+            return True
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def ask(question: str) -> None:

@@ -105,6 +105,12 @@ class Context(Struct, frozen=True):
         return str("~" / Path(path).relative_to(self.home) if Path(path).is_relative_to(self.home) else path)
 
 
+def require_folder(workspace: Path) -> None:
+    """It may have moved under a dashboard or a server that has been open for long."""
+    if not workspace.is_dir():
+        raise OrreryError(f"{workspace} is gone.", "Put it back, or run `orrery adopt` where it is now.")
+
+
 def up_to_git_root(folder: Path) -> list[Path]:
     """`folder` and its parents as far as the git root; outside a repository, `folder` alone."""
     chain = [folder, *folder.parents]

@@ -13,7 +13,7 @@ from orrery_engine.evidence.examiner import Examiner
 from orrery_engine.evidence.inquiry import Inquiry
 from orrery_engine.evidence.proof import Proof, Status
 from orrery_engine.evidence.wording import routing
-from orrery_engine.hosts import HOSTS, host_name
+from orrery_engine.hosts import HOSTS
 from orrery_engine.hosts.adapters import ADAPTERS, adapter_for
 from orrery_engine.hosts.launcher import Launch, Rights
 from orrery_engine.hosts.launchers import LAUNCHERS
@@ -37,10 +37,12 @@ def hosts_at_hand(context: Context, workspace: Path) -> list[str]:
 
 def host_for(context: Context, workspace: Path, client: str | None, model: str | None = None) -> str:
     if client is not None:
-        return adapter_for(host_name(client)).name
+        return adapter_for(client).name
     if not (present := hosts_at_hand(context, workspace)):
         programs = ", ".join(HOSTS[name].program for name in LAUNCHERS)
         raise OrreryError("No host is on PATH.", f"Install one of {programs}.")
+    if meant := next((name for name in present if model in HOSTS[name].aliases), None):
+        return meant
     vendor = re.split(r"[^a-z]", model or "")[0]
     own = (
         name for name in present if vendor and (ADAPTERS[name].suggestions["routine"].model or "").startswith(vendor)

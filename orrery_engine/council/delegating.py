@@ -61,7 +61,7 @@ def answer(context: Context, job: Job) -> None:
     given = ask(context, job, errand, 0, errand.rounds, control.prompt_of(context, job), session)
     errands.add_answer(context, errand.id, given)
     if given.fault:
-        raise OrreryError(f"{given.status}: {given.fault}", "")
+        raise OrreryError(given.fault, "")
 
 
 def _member(context: Context, workspace: Path, wish: Wish, earlier: Errand | None) -> Member:

@@ -44,7 +44,7 @@ def write(context: Context, job: Job) -> None:
         answer = ask(context, job, errand, 0, 1, prompt, session)
         if answer.fault:
             errands.add_answer(context, errand.id, answer)
-            raise OrreryError(f"{answer.status}: {answer.fault}", "")
+            raise OrreryError(answer.fault, "")
         text = _without_chatter(answer.text)
         try:
             parse_spec(text)

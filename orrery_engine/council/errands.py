@@ -123,12 +123,15 @@ def start(
     prompt: str | None = None,
     **arguments: str,
 ) -> Job:
+    seat = arguments.get("member")
     job = control.new_job(
         context,
         work,
         owner=errand.id,
         workspace=errand.workspace,
-        title=f"{errand.kind.title()}: {errand.title}",
+        title=f"{errand.kind.title()}: {errand.title}"
+        if seat is None
+        else f"{errand.members[int(seat)].client}'s turn",
         seconds=seconds,
         arguments=arguments,
         exclusive=errand.kind is not Kind.COUNCIL,

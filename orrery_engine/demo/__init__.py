@@ -13,8 +13,11 @@ import msgspec
 from msgspec import Struct
 
 from orrery_engine.core.context import Context, system_clock
+from orrery_engine.core.ledger import open_ledger
 
 RECORDED_HOME = "/home/dev"
+LEDGER = "ledger:"  # A step with this and a table's name for its path holds one row.
+_CLOCK = re.compile(r"^\d\d:\d\d:\d\d(?= )", re.MULTILINE)
 SECONDS_PER_STEP = 0.12
 SECONDS_BETWEEN_SCENES = 1.5
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z")
@@ -36,20 +39,38 @@ class Demo:
         story = msgspec.json.Decoder(Step).decode_lines(files(__name__).joinpath("story.jsonl").read_bytes())
         self.stage = [step for step in story if step.scene == 0]
         self.steps = [step for step in story if step.scene > 0]
+        self._replayed_at: dict[str, datetime] = {}
         self.set_stage()
 
     def set_stage(self) -> None:
         for step in self.stage:
-            os.utime(self.write(step, self.context.now()), (1, 1))  # A pin counts only if it is older than the worker.
+            self.write(step, self.context.now())
+            os.utime(self.context.home / step.path, (1, 1))  # A pin counts only if it is older than the worker.
 
-    def write(self, step: Step, moment: datetime) -> Path:
-        stamp = f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
-        home = msgspec.json.encode(str(self.context.home)).decode()[1:-1]
+    def write(self, step: Step, moment: datetime) -> None:
+        text = self._as_if_now(step, moment)
+        if step.path.startswith(LEDGER):
+            row = msgspec.json.decode(text)
+            with open_ledger(self.context) as ledger:
+                places = ", ".join("?" * len(row))
+                ledger.execute(f"INSERT OR REPLACE INTO {step.path.removeprefix(LEDGER)} VALUES ({places})", row)
+            return
         path = self.context.home / step.path
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a" if step.append else "w", encoding="utf-8") as log:
-            log.write(_TIMESTAMP.sub(stamp, step.text).replace(RECORDED_HOME, home))
-        return path
+            log.write(text)
+
+    def _as_if_now(self, step: Step, moment: datetime) -> str:
+        """A recorded time that comes up again, such as a run's opening, keeps the moment that it was first given."""
+
+        def replayed(recorded: re.Match[str]) -> datetime:
+            return self._replayed_at.setdefault(recorded[0], moment)
+
+        text, home = step.text, str(self.context.home)
+        if step.path.endswith(".log"):
+            text = _CLOCK.sub(lambda old: f"{replayed(old).astimezone():%H:%M:%S}", text)
+        text = _TIMESTAMP.sub(lambda old: f"{replayed(old).astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z", text)
+        return text.replace(RECORDED_HOME, msgspec.json.encode(home).decode()[1:-1])
 
     async def play(self) -> None:
         scene = 1

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -90,7 +91,11 @@ class Adapter(ABC):
         return self.logs.origin(context) if self.logs else context.home / f".{self.name}"
 
     def is_present(self, context: Context) -> bool:
-        return self.home(context).is_dir() or context.find_program(self.program) is not None
+        """Empty folders do not count: a sandbox makes them for every host."""
+        return (
+            any(path.is_file() for path in self.home(context).rglob("*"))
+            or context.find_program(self.program) is not None
+        )
 
     def role_id(self, name: str) -> str:
         return self.logs.role_id(name) if self.logs else name
@@ -188,21 +193,24 @@ class Adapter(ABC):
         return False
 
     def _ask_program(self, context: Context, *arguments: str) -> str:
-        """Its output, or nothing. It gets a home of its own, so that a question changes no file of the user's."""
-        if (program := context.find_program(self.program)) is None:
-            return ""
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-            env = {"HOME": home, "PATH": context.env["PATH"]}
-            try:
-                done = subprocess.run(
-                    [program, *arguments], env=env, cwd=home, input=b"", capture_output=True, timeout=20
-                )
-            except (OSError, subprocess.TimeoutExpired):
-                return ""
-        return done.stdout.decode(errors="replace")
+        """Its output, or nothing."""
+        program = context.find_program(self.program)
+        return _output_of((program, *arguments), context.env["PATH"]) if program else ""
 
     def is_model_name(self, model: str) -> bool:
         return re.fullmatch(self.model_pattern, model) is not None
+
+
+@cache
+def _output_of(command: tuple[str, ...], path: str) -> str:
+    """It gets a home of its own, so that a question changes no file of the user's."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        env = {"HOME": home, "PATH": path}
+        try:
+            done = subprocess.run(command, env=env, cwd=home, input=b"", capture_output=True, timeout=20)
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+    return done.stdout.decode(errors="replace")
 
 
 def suggest(routine: str, high: str, advisor: str, *, with_effort: bool = True) -> dict[str, Pin]:

@@ -3,6 +3,7 @@
 import re
 
 from orrery_engine.core.errors import BadArgumentError, OrreryError
+from orrery_engine.hosts import host_name
 from orrery_engine.hosts.adapter import Adapter
 from orrery_engine.hosts.claude_code.adapter import ClaudeCodeAdapter
 from orrery_engine.hosts.codex.adapter import CodexAdapter
@@ -24,8 +25,8 @@ _WEB = re.compile(r"web|cloud|mobile|chatgpt|\.(?:ai|com)\b")
 
 
 def adapter_for(client: str) -> Adapter:
-    if client in ADAPTERS:
-        return ADAPTERS[client]
+    if adapter := ADAPTERS.get(host_name(client)):
+        return adapter
     choose = f"Choose one of {', '.join(ADAPTERS)}."
     if "skill" in client.lower() or _WEB.search(client.lower()):
         reason = UNSUPPORTED["skills-only" if "skill" in client.lower() else "web"]

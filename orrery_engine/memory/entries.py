@@ -64,17 +64,29 @@ def encode(entry: Entry, key: str | None) -> bytes:
 
 def scan(folder: Path, key: str) -> tuple[list[Entry], list[str]]:
     """The entries, and the names of the Markdown files that are none."""
-    found, skipped = [], []
+    files = _read_all(folder, key).items()
+    return [entry for _, entry in files if entry], [ascii(name)[1:-1] for name, entry in files if entry is None]
+
+
+def delete(folder: Path, entry_id: str) -> None:
+    """Its file may have been renamed, or doubled by a conflict."""
+    for name, entry in _read_all(folder, "").items():
+        if entry and entry.id == entry_id:
+            (folder / name).unlink()
+
+
+def _read_all(folder: Path, key: str) -> dict[str, Entry | None]:
     try:
         listing = [each for each in os.scandir(folder) if each.name.endswith(".md") and each.name[0] != "."]
     except FileNotFoundError:
-        return [], []
+        return {}
+    found: dict[str, Entry | None] = {}
     for each in listing:
         try:
-            found.append(_decode(_content_of(each), key))
+            found[each.name] = _decode(_content_of(each), key)
         except (OSError, ValueError, KeyError, OverflowError):
-            skipped.append(ascii(each.name)[1:-1])
-    return found, skipped
+            found[each.name] = None
+    return found
 
 
 def _content_of(file: os.DirEntry[str]) -> str:

@@ -5,9 +5,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from orrery_engine.core.context import Context
-from orrery_engine.core.errors import BadArgumentError
+from orrery_engine.core.errors import BadArgumentError, OrreryError
 from orrery_engine.core.files import replace_file
-from orrery_engine.core.text import is_utf8
+from orrery_engine.core.text import is_utf8, plural
 from orrery_engine.memory import entries, projects, tokens
 from orrery_engine.memory.document import document, section
 from orrery_engine.memory.entries import LONGEST_ENTRY, Entry
@@ -77,6 +77,28 @@ def write(context: Context, workspace: Path, text: str, *, via: str = "", token:
         key = _key(found, found.project) if entry.own else None
         replace_file(found.folder / entries.file_name(entry), entries.encode(entry, key))
     return entry
+
+
+def holding(memory: Memory, words: str) -> Entry:
+    """The one current entry that has these words in it, or this id."""
+    fitting = [entry for entry in memory.current if words == entry.id or words.casefold() in entry.text.casefold()]
+    if len(fitting) != 1:
+        cause = f"{plural(len(fitting), 'entry holds', 'entries hold')} {words!r}."
+        raise OrreryError(cause, "Give words that only one has, or its id from `orrery memory export --json`.")
+    return fitting[0]
+
+
+def forgetting_question(memory: Memory, entry: Entry) -> str:
+    team = memory.found.project.team
+    back = f" The {plural(len(entry.supersedes), 'entry', 'entries')} that it replaced will count again."
+    return f"Delete this entry{' for the whole team' * bool(team)}?{back * bool(entry.supersedes)}"
+
+
+def forget(context: Context, workspace: Path, entry: Entry) -> None:
+    """Only on a person's word."""
+    with projects.changing(context, workspace) as found:
+        for project in found.projects:
+            entries.delete(found.store / project.folder, entry.id)
 
 
 def user_name(context: Context, workspace: Path) -> str:

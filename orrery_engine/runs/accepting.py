@@ -1,5 +1,7 @@
 """Accepts a run, if what is in the tree is still what was checked and reviewed."""
 
+import shutil
+
 import msgspec
 
 from orrery_engine.core.context import Context
@@ -29,6 +31,7 @@ def accept(context: Context, run_id: str, *, authorise_pr: bool = False) -> Run:
             at=now, digest=digest_of(contents), receipt=msgspec.Raw(msgspec.json.encode(draw_up(run, now)))
         )
         run = record(context, run, event, lambda ledger: cover(ledger, repository, steps, now, run=run_id))
+        shutil.rmtree(site.kept, ignore_errors=True)  # Only a stopped run can be reverted.
     if authorise_pr and not run.last(Authorised):
         run = record(context, run, Authorised(at=context.now()))
     return run

@@ -21,6 +21,8 @@ _DEFINES_CHECKS = re.compile(
 )
 _CLUES = ("est", "kip", "xfail", "it(", "it.", "describe", "suite.", "context.", "gnore", "Disabled", "Failure")
 _NOT_SHOWN = re.compile(r"^Binary files .* and b/(.*) differ$", re.MULTILINE)
+# unittest, pytest, node and jest, each of which can pass with none.
+_NO_TEST_RAN = re.compile(r"^(?:Ran 0 tests|[= ]*no tests ran|[#ℹ] tests 0$|No tests found)", re.MULTILINE)
 MOST_FLAGS = 50
 
 
@@ -47,8 +49,16 @@ def flags_in(diff: str, contents: Contents, commands: list[str]) -> list[str]:
     for path, entry in contents.items():
         if posixpath.basename(path) == ".gitignore":
             flags.append(f"{path} is changed, and what it hides is not in the diff")
-        elif entry is None and _TEST_FILE.search(path) and path not in removed:
+        elif entry is None and is_test_file(path) and path not in removed:
             flags.append(f"{path}, a test file, is deleted")
         elif _DEFINES_CHECKS.search(path) or path in scripts:
             flags.append(f"{path}, which defines the checks, is changed")
     return flags[:MOST_FLAGS] + [f"and {len(flags) - MOST_FLAGS} more"] * (len(flags) > MOST_FLAGS)
+
+
+def is_test_file(path: str) -> bool:
+    return _TEST_FILE.search(path) is not None
+
+
+def ran_no_test(output: str) -> bool:
+    return _NO_TEST_RAN.search(output) is not None

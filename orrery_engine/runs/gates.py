@@ -86,7 +86,8 @@ class Reading(NamedTuple):
 
 
 class OutOfOrderError(OrreryError):
-    def __init__(self, run: Run, cause: str = "That step is not due.") -> None:
+    def __init__(self, run: Run, cause: str | None = None) -> None:
+        cause = cause or ("That step is not due." if run.is_open else "It has ended.")
         consult = "A consult is due: call review_run with kind consult."
         due = consult if run.state is State.REVIEW and lacks_consult(run) else _DUE[run.state]
         super().__init__(f"{run.id}: {cause}" + (f" ({run.setback})" if run.setback else ""), due)

@@ -1,7 +1,9 @@
 """Opens a run: preflight, the frozen pins, and the opening snapshot."""
 
 import os
+import re
 import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,6 +34,7 @@ from orrery_engine.setup.shadows import shadows
 from orrery_engine.setup.store import Install, Wanted
 from orrery_engine.setup.surface import require_approved
 
+_PROGRAM_NAME = re.compile(r"\w[\w.+-]*")
 MOST_BYTES_KEPT, MOST_FILES_KEPT = 50_000_000, 500
 
 
@@ -53,9 +56,10 @@ def prepare(context: Context, wanted: Wanted, request: Request, *, launch_all: b
     for seat in (worker, *(seats[lane] for lane in lanes)):
         if seat.launch:
             program_of(within(context, seat.client, seat.account), seat.client)
+    _require_programs(context, request.spec.verification)
     hooks = Path(os.path.normpath(workspace / Git(context, workspace).config.get("core.hookspath", "/")))
     now = context.now()
-    return Run(
+    run = Run(
         id=records.new_id("r"),
         workspace=str(workspace),
         lane=request.lane,
@@ -68,6 +72,8 @@ def prepare(context: Context, wanted: Wanted, request: Request, *, launch_all: b
         opened=now,
         since=now,
     )
+    store.refuse_overlap(run, store.latest(context, run.workspace, 0))
+    return run
 
 
 def open_run(context: Context, asker: Asker, run: Run) -> Run:
@@ -126,6 +132,16 @@ def _require_repository(workspace: Path) -> None:
         raise OrreryError(cause, "Run `git init` there, or name another workspace.")
     if root != workspace:
         raise OrreryError(f"{workspace} is inside the repository {root}.", "Use that as the workspace, with its paths.")
+
+
+def _require_programs(context: Context, commands: list[str]) -> None:
+    """No worker can mend a mistyped check, and each round of trying costs tokens."""
+    for command in commands:
+        name = command.split()[0]
+        if _PROGRAM_NAME.fullmatch(name) and not context.find_program(name):
+            known_to_the_shell = ["/bin/sh", "-c", 'command -v "$0"', name]
+            if subprocess.run(known_to_the_shell, env=context.env, capture_output=True).returncode:
+                raise OrreryError(f"The check `{command}` cannot run: no `{name}` is on PATH.", "Mend the command.")
 
 
 def _seat(profile: Profile, lane: str, installed: bool, launch_all: bool) -> Seat:

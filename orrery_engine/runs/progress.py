@@ -11,6 +11,7 @@ from orrery_engine.core.ledger import stored
 from orrery_engine.jobs import control, records
 from orrery_engine.jobs.records import Job
 from orrery_engine.runs import store
+from orrery_engine.runs.attention import asks_for
 from orrery_engine.runs.finding import written_by
 from orrery_engine.runs.records import AnyEvent, Run, State, Stopped
 from orrery_engine.runs.site import Site
@@ -72,12 +73,6 @@ def _withdraw_requests(context: Context, ended: Run) -> None:
     if asked := [each for each in waiting if asks_for(ended, each.right)]:
         others = [run for run in store.latest(context, ended.workspace, 0) if run.is_open]
         approvals.revoke(context, [each.id for each in asked if not any(asks_for(run, each.right) for run in others)])
-
-
-def asks_for(run: Run, right: approvals.Right) -> bool:
-    return right.kind is approvals.Kind.LAUNCH or (
-        right.kind is approvals.Kind.CHECK and right.subject in run.spec.verification
-    )
 
 
 def stop(context: Context, run_id: str, reason: str) -> Run:

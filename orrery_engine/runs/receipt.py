@@ -12,6 +12,7 @@ from orrery_engine.core.text import listed, short_count, short_duration
 from orrery_engine.evidence.proof import Proof, Status, Verdict
 from orrery_engine.evidence.wording import routing
 from orrery_engine.runs import records as on
+from orrery_engine.runs.flags import ran_no_test
 from orrery_engine.runs.records import Record, Run, verdict_of
 from orrery_engine.runs.spec import Lane
 
@@ -86,9 +87,10 @@ def agents_of(run: Run) -> list[Agent]:
 
 def notes_on(run: Run) -> list[str]:
     """What a reader of the change should know."""
-    scoped = run.last(on.Scoped)
+    scoped, checked = run.last(on.Scoped), run.last(on.Checked)
     by_products = run.by_products - run.contents.keys()
     named = {
+        "Ran no test": [each.command for each in checked.results if ran_no_test(each.tail)] if checked else [],
         "Written, but not in the diff": scoped.unseen_writes if scoped else [],
         "Edited after a check, and checked again": {path for edit in run.each(on.Edited) for path in edit.paths},
         "Rewritten while the checks ran": {path for checked in run.each(on.Checked) for path in checked.rewritten},

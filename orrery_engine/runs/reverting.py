@@ -26,7 +26,8 @@ def plan_revert(context: Context, run_id: str) -> Reversal:
     run = due(context, run_id)
     site = Site(context, run)
     if run.state is not State.STOPPED:
-        raise OrreryError(f"Only a stopped run can be reverted, and {run.id} is not one.", "Stop it first, or use git.")
+        next_step = "Stop it first." if run.is_open else "Undo an accepted change with git."
+        raise OrreryError(f"Only a stopped run can be reverted, and {run.id} is not one.", next_step)
     if (left := site.left()) is None:
         raise OrreryError(f"What {run.id} left could not be recorded when it stopped.", "Put its files back with git.")
     present = compare(site.git, site.baseline, site.look(remember=False))

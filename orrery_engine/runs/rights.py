@@ -10,8 +10,9 @@ from orrery_engine.runs.spec import Lane
 from orrery_engine.setup import store
 from orrery_engine.setup.approvals import Kind, Right, to_launch
 
+NO_USUAL_CHECK = "No usual test command was found here, so a run's first check will wait for your approval."
 _USUAL_CHECKS = {  # Commands, by the files that suggest them.
-    ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "*.py", "tests/*.py"): (
+    ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "*.py", "*/*.py"): (
         *("pytest", "python -m pytest", "python3 -m pytest", "python -m unittest", "python3 -m unittest"),
     ),
     ("uv.lock",): ("uv run pytest",),

@@ -10,7 +10,7 @@ from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.text import is_utf8, listed, printable
 from orrery_engine.runs import store
 from orrery_engine.runs.finding import written_by
-from orrery_engine.runs.flags import flags_in
+from orrery_engine.runs.flags import flags_in, is_test_file
 from orrery_engine.runs.records import Checked, Edited, Scoped
 from orrery_engine.runs.site import Site, diff_file
 from orrery_engine.runs.spec import Lane
@@ -45,6 +45,9 @@ def examine_scope(site: Site, now: Snapshot, made_by_checks: Collection[str] = (
     present = {path: change.after for path, change in own.items()}
     later = [path for path in own if _is_newer_than_the_work(site, path)]
     flags = flags_in(_save_diffs(site, own), present, run.spec.verification)
+    named_tests = filter(is_test_file, site.territory.named - own.keys())
+    if unwritten := [path for path in named_tests if not os.path.lexists(site.git.root / path)]:
+        flags.append(f"in the specification, and never written: {listed(unwritten)}")
     noted = {path for event in run.each(Edited) for path in event.paths}.union(
         *(e.rewritten for e in run.each(Checked))
     )

@@ -13,12 +13,23 @@ from orrery_engine.runs.gates import advance
 from orrery_engine.runs.records import AnyEvent, Proved, Reviewed, Run
 from orrery_engine.runs.territory import Territory
 
+SHORTEST_PREFIX = 4
+
 
 def load(context: Context, run_id: str) -> Run:
     rows = read_ledger(context, "SELECT run FROM runs WHERE id = ?", as_utf8(run_id))
     if not rows:
         raise OrreryError(f"No run has the id {run_id}.", "`orrery runs` lists them.")
     return restored(rows[0][0], Run)
+
+
+def choose(context: Context, start_of_id: str) -> Run:
+    """For a person, who need type only enough to tell it from the others."""
+    query = "SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2"
+    fitting = read_ledger(context, query, as_utf8(start_of_id)) if len(start_of_id) >= SHORTEST_PREFIX else []
+    if len(fitting) > 1:
+        raise OrreryError(f"Several runs begin with {start_of_id}.", "Give more of the id.")
+    return load(context, fitting[0][0] if fitting else start_of_id)
 
 
 def latest(context: Context, workspace: str | None, limit: int) -> list[Run]:
@@ -39,13 +50,17 @@ def run_served_by(context: Context, host: str, worker: str) -> str | None:
     return rows[0][0] if rows else None
 
 
+def refuse_overlap(run: Run, open_runs: list[Run]) -> None:
+    for other in open_runs:
+        if shared := Territory(run.spec.files).overlap(Territory(other.spec.files)):
+            cause = f"The open run {other.id} ({other.spec.title}) also owns {shared}."
+            raise OrreryError(cause, f"Finish it, or stop it: `orrery runs {other.id} --stop`, or in a chat stop_run.")
+
+
 def add(context: Context, run: Run) -> None:
     with open_ledger(context) as ledger, transaction(ledger):
-        for (text,) in ledger.execute("SELECT run FROM runs WHERE workspace = ? AND ended IS NULL", (run.workspace,)):
-            other = restored(text, Run)
-            if shared := Territory(run.spec.files).overlap(Territory(other.spec.files)):
-                cause = f"The open run {other.id} ({other.spec.title}) also owns {shared}."
-                raise OrreryError(cause, f"Finish it, or stop it with stop_run or `orrery runs {other.id} --stop`.")
+        still_open = ledger.execute("SELECT run FROM runs WHERE workspace = ? AND ended IS NULL", (run.workspace,))
+        refuse_overlap(run, [restored(text, Run) for (text,) in still_open])
         row = (run.id, run.workspace, run.opened.timestamp(), stored(run))
         ledger.execute("INSERT INTO runs VALUES (?, ?, ?, NULL, ?)", row)
 

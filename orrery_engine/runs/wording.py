@@ -33,6 +33,8 @@ _GATE_OF = {on.Proved: "proof", on.Scoped: "scope", on.Checked: "checks", on.Rev
 
 
 def mark_of(run: Run, *, waits: bool = False) -> Mark:
+    if run.last(on.Reverted):
+        return Mark("↶", "reverted", Tone.QUIET)
     return _ENDINGS.get(run.state) or (WAITS if waits else Mark("●", run.state.value, Tone.LIVE))
 
 

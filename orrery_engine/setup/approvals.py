@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from orrery_engine.core.context import Context
+from orrery_engine.core.context import Context, require_folder
 from orrery_engine.core.database import transaction
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import open_ledger, read_ledger, restored, stored
@@ -135,6 +135,7 @@ def revoke(context: Context, ids: Iterable[str]) -> list[Approval]:
 
 def require_workplace(context: Context, workspace: Path) -> None:
     """Write access to one of these would be write access to the user's settings, or to the ledger."""
+    require_folder(workspace)
     state = context.state.resolve()
     if context.home.resolve().is_relative_to(workspace):
         raise OrreryError(f"{workspace} holds your home folder, and is never a workspace.", "Use a project's folder.")

@@ -21,12 +21,12 @@ from orrery_engine.setup import store
 from orrery_engine.setup.connecting import registered_entry
 from orrery_engine.setup.guarding import guard_fault, has_guard, hooks_file, registered_guard
 from orrery_engine.setup.installing import describe, pins_of, render, role_paths
-from orrery_engine.setup.mending import orphans, strays
+from orrery_engine.setup.mending import strays
 from orrery_engine.setup.ownership import State, content_of, digest, state_of
 from orrery_engine.setup.profile import Profile
 from orrery_engine.setup.shadows import shadows
 from orrery_engine.setup.status import Readiness, setup_status
-from orrery_engine.setup.store import Install, Wanted
+from orrery_engine.setup.store import Install, Wanted, orphans
 
 
 class Level(StrEnum):
@@ -78,8 +78,9 @@ def diagnose(context: Context, wanted: Wanted, *, run_time: bool = True) -> list
     if status.pending_recovery:
         cure = "Run `orrery repair`; any install or uninstall also rolls it back."
         findings.append(Finding(Level.PROBLEM, None, "A change to the setup was interrupted.", cure, Remedy.REPAIR))
+    still_there = [profile for profile in status.profiles if os.path.isdir(profile.workspace or "/")]
     # A project's own profile replaces the user's for that host.
-    for profile in {profile.client: profile for profile in reversed(status.profiles)}.values():
+    for profile in {profile.client: profile for profile in reversed(still_there)}.values():
         install = store.install_of(context, profile)
         findings += _on_disk(context, profile, install, wanted.workspace)
         if install and run_time:

@@ -17,7 +17,7 @@ from orrery_engine.setup.profile import LANES, ROLE_NAMES, Asker, Profile, RoleC
 from orrery_engine.setup.shadows import shadows
 from orrery_engine.setup.store import Install, Wanted
 from orrery_engine.setup.surface import current_surface
-from orrery_engine.setup.validation import require_project
+from orrery_engine.setup.validation import likely_typo, require_project
 
 
 def describe(context: Context, client: str, place: str | None) -> str:
@@ -123,12 +123,19 @@ def plan_reset(context: Context, wanted: Wanted) -> Plan:
         cause = f"Role files are still installed for {describe(context, *installed[0].key)}."
         raise OrreryError(cause, "Uninstall them first.")
 
+    is_the_last = set(store.profile_keys(context, Wanted(wanted.workspace))) <= set(keys)
+
     def record(ledger: sqlite3.Connection) -> None:
         for key in keys:
             store.drop_profile(ledger, key)
+        if is_the_last:
+            ledger.execute("DELETE FROM approvals WHERE workspace = ?", (str(wanted.workspace),))
 
     summary = f"Forget the pins for {' and '.join(describe(context, *key) for key in keys)}"
-    return Plan(operation=Operation.RESET, summary=summary, basis=keys, record=record, workspace=wanted.workspace)
+    summary += ", and what is approved here" * is_the_last
+    return Plan(
+        operation=Operation.RESET, summary=summary, basis=(keys, is_the_last), record=record, workspace=wanted.workspace
+    )
 
 
 def _as_recorded(changes: list[Change], recorded: dict[str, str]) -> list[Path]:
@@ -157,6 +164,8 @@ def _warnings(
         *shadows(context, profile, workspace, pins),
     ]
     warnings = [f"{obstacle.message} {obstacle.cure}" for obstacle in obstacles]
+    known = adapter.models(context)
+    warnings += filter(None, (likely_typo(adapter, pin.model or "", known) for pin in pins))
     replaced = (
         change for change in written.values() if change.action is Action.UPDATE and change.state is State.INTACT
     )

@@ -18,7 +18,7 @@ from orrery_engine.setup.installing import describe, pins_of, plan_install, rend
 from orrery_engine.setup.ownership import State, content_of, digest, state_of
 from orrery_engine.setup.plan import Action, Change, Operation, Plan
 from orrery_engine.setup.profile import ROLE_NAMES, Asker, Preferences, Profile, RoleChoice, Roles
-from orrery_engine.setup.store import Install, Wanted
+from orrery_engine.setup.store import Install, Wanted, orphans
 from orrery_engine.setup.validation import to_profile
 
 
@@ -41,13 +41,6 @@ def strays(context: Context, wanted: Wanted) -> Iterator[tuple[Adapter, Scope, l
 def _is_stray(path: Path, recorded_digest: str | None) -> bool:
     content = content_of(path)
     return content is not None and state_of(content) is State.INTACT and digest(content) != recorded_digest
-
-
-def orphans(context: Context) -> list[Install]:
-    """Installs whose project is no longer where it was."""
-    return [
-        each for each in store.installs(context) if each.profile.workspace and not Path(each.profile.workspace).is_dir()
-    ]
 
 
 def plan_adopt(context: Context, wanted: Wanted) -> Plan:

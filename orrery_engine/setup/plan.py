@@ -110,6 +110,10 @@ class Plan(Struct, frozen=True, kw_only=True):
             if change.action is Action.BLOCKED and change.state
         ]
 
+    @property
+    def listed_changes(self) -> list[Change]:
+        return [change for change in self.changes if (change.before, change.after) != (None, None)]
+
     def paths(self, *actions: Action) -> list[str]:
         return [str(change.path) for change in self.changes if change.action in actions]
 

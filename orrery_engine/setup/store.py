@@ -70,13 +70,19 @@ def profile_for(context: Context, wanted: Wanted) -> Profile:
         return found[0]
     raise OrreryError(
         f"No pins are saved for {wanted.client or 'any host'} in {wanted.workspace}.",
-        "Set Orrery up first: press i in orrery-tui, run `orrery install`, or ask a connected chat.",
+        "Set Orrery up first: press i in orrery-tui, run `orrery install`, or ask a connected chat."
+        + " If the project has moved, run `orrery adopt`." * bool(orphans(context)),
     )
 
 
 def installs(context: Context, wanted: Wanted | None = None) -> list[Install]:
     rows = read_ledger(context, "SELECT client, place, install FROM installs ORDER BY place = '', rowid DESC")
     return _decoded((text for client, place, text in rows if wanted is None or wanted.fits(client, place)), Install)
+
+
+def orphans(context: Context) -> list[Install]:
+    """Installs whose project is no longer where it was."""
+    return [each for each in installs(context) if each.profile.workspace and not Path(each.profile.workspace).is_dir()]
 
 
 def install_of(context: Context, profile: Profile) -> Install | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
-from orrery_engine.core.context import Context
+from orrery_engine.core.context import Context, require_folder
 from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.pins import ReadOnly, Scope
 from orrery_engine.core.text import is_name
@@ -57,6 +57,14 @@ def model_fault(adapter: Adapter, model: str) -> str | None:
     return None
 
 
+def likely_typo(adapter: Adapter, model: str, known: list[str]) -> str | None:
+    """No refusal: the host's own list lacks models that are newer than the host, or behind a gateway."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(model, known, 1, 0.85) if model not in known else []
+    return f"{adapter.title} does not list {model}. Did you mean {close[0]}?" if close else None
+
+
 def effort_fault(context: Context, adapter: Adapter, model: str, effort: str | None) -> str | None:
     known = adapter.capabilities.efforts
     if effort is not None and not known:
@@ -85,6 +93,7 @@ def to_profile(context: Context, wanted: Preferences, workspace: Path) -> Profil
 
 def require_project(context: Context, adapter: Adapter, workspace: Path) -> None:
     """Otherwise project scope would reach the user's own folder without the second consent."""
+    require_folder(workspace)
     roles, own = workspace / adapter.capabilities.project_roles, adapter.home(context).resolve()
     if context.home.resolve().is_relative_to(workspace) or roles == own / "agents":
         raise OrreryError(

@@ -13,7 +13,6 @@ from orrery_engine.accounts import managing
 from orrery_engine.accounts.listing import AccountRow, SandboxRow
 from orrery_engine.accounts.store import Sharing
 from orrery_engine.core.errors import OrreryError, explain
-from orrery_engine.core.text import printable
 from orrery_engine.evidence.wording import Tone
 from orrery_engine.hosts.accounts import HOUSINGS
 from orrery_tui.actions import APPLY, BACK
@@ -21,10 +20,8 @@ from orrery_tui.flows.base import Desk
 from orrery_tui.lending import terminal_lent
 from orrery_tui.screens.menu import Menu
 from orrery_tui.screens.prompt import Prompt
-from orrery_tui.screens.setup_pages import remark
 from orrery_tui.screens.sheet import Sheet
-from orrery_tui.themes import TONES
-from orrery_tui.typeset import quiet, wrap
+from orrery_tui.typeset import fault, quiet, remark, wrap
 
 Made = TypeVar("Made")
 _SANDBOXES: dict[str, tuple[Sharing, Sharing]] = {
@@ -85,5 +82,5 @@ async def _named(desk: Desk, kind: str, hint: str, make: Callable[[str], Made]) 
         try:
             return await asyncio.to_thread(make, name)
         except OrreryError as error:
-            explanation = Content.styled(f"✗ {printable(str(error))}", TONES[Tone.BAD].removeprefix("bold "))
+            explanation = fault(str(error))
     return None

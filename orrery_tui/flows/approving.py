@@ -14,7 +14,7 @@ from orrery_engine.runs.wording import WAITS
 from orrery_engine.setup import approvals
 from orrery_engine.setup.approvals import Approval, Kind, Right
 from orrery_tui.actions import APPLY, BACK, DECLINE, REVOKE, WIDEN
-from orrery_tui.flows.base import Desk
+from orrery_tui.flows.base import OUTDATED, Desk
 from orrery_tui.run_glance import RunRow, glance_at_runs
 from orrery_tui.screens.menu import Menu
 from orrery_tui.screens.sheet import Sheet
@@ -24,33 +24,53 @@ _WAITS = fit(marked(WAITS), 11)
 
 
 async def answer(desk: Desk) -> None:
-    while True:
-        runs = await asyncio.to_thread(glance_at_runs, desk.context, None)
-        granted = [each for each in approvals.approvals(desk.context, str(desk.workspace)) if each.granted_at]
-        items: list[RunRow | Approval | None] = [*(row for row in runs.rows if row.unclaimed), *runs.waiting, *granted]
-        items += [None] * bool(_usual(desk))
-        if not items:
-            await desk.ask(Sheet("Approvals", partial(wrap, "Nothing waits for you, and nothing is approved here.")))
-            return
-        heading = quiet("What agents may do through MCP." if not runs.questions else "These wait for your answer.")
-        if (chosen := await desk.ask(Menu("Approvals", heading, [_row(desk, item) for item in items]))) is None:
-            return
-        item = items[chosen]
-        if item is None:
-            await offer_usual(desk)
-        else:
-            await (_claim(desk, item) if isinstance(item, RunRow) else _decide(desk, item))
-        if runs.questions and not (await asyncio.to_thread(glance_at_runs, desk.context, None)).questions:
-            return
+    """A single question is put at once. It closes when the last has been answered."""
+    if len(questions := await asyncio.to_thread(_questions, desk)) == 1:
+        await _open(desk, questions[0])
+    else:
+        while await _choose(desk) and not (questions and not await asyncio.to_thread(_questions, desk)):
+            pass
 
 
 async def offer_usual(desk: Desk) -> None:
-    if usual := _usual(desk):
-        lines = partial(
-            _rights_lines, desk, str(desk.workspace), usual, "So that an ordinary run asks you nothing: may"
-        )
-        if await desk.ask(Sheet("The usual approvals", lines, APPLY._replace(footer="approve"), DECLINE)):
-            approvals.grant(desk.context, str(desk.workspace), usual)
+    if not (usual := _usual(desk)):
+        return
+    knows_the_tests = any(right.kind is Kind.CHECK for right in rights.usual(desk.context, desk.workspace))
+    lead = "So that an ordinary run asks you nothing: may" if knows_the_tests else "May"
+
+    def lines(width: int) -> list[Content]:
+        note = [] if knows_the_tests else [BLANK, *wrap(quiet(rights.NO_USUAL_CHECK), width)]
+        return _rights_lines(desk, str(desk.workspace), usual, lead, width) + note
+
+    if await desk.ask(Sheet("The usual approvals", lines, APPLY._replace(footer="approve"), DECLINE)):
+        approvals.grant(desk.context, str(desk.workspace), usual)
+
+
+def _questions(desk: Desk) -> list[RunRow | Approval]:
+    runs = glance_at_runs(desk.context, None, most_ended=0)
+    return [*(row for row in runs.rows if row.unclaimed), *runs.waiting]
+
+
+async def _choose(desk: Desk) -> bool:
+    questions = await asyncio.to_thread(_questions, desk)
+    granted = [each for each in approvals.approvals(desk.context, str(desk.workspace)) if each.granted_at]
+    items: list[RunRow | Approval | None] = [*questions, *granted, *[None] * bool(_usual(desk))]
+    if not items:
+        await desk.ask(Sheet("Approvals", partial(wrap, "Nothing waits for you, and nothing is approved here.")))
+        return False
+    heading = "These wait for your answer." if questions else "Nothing waits. This is what agents may do through MCP."
+    menu = Menu("Approvals", quiet(heading), [_row(desk, item) for item in items])
+    chosen = await desk.ask_while(menu, lambda: _questions(desk) == questions)
+    if chosen not in (None, OUTDATED):
+        await _open(desk, items[chosen])
+    return chosen is not None
+
+
+async def _open(desk: Desk, item: RunRow | Approval | None) -> None:
+    if item is None:
+        await offer_usual(desk)
+    else:
+        await (_claim(desk, item) if isinstance(item, RunRow) else _decide(desk, item))
 
 
 def _usual(desk: Desk) -> list[Right]:
@@ -101,8 +121,10 @@ async def _decide(desk: Desk, approval: Approval) -> None:
 
 
 async def _claim(desk: Desk, row: RunRow) -> None:
+    run = f"“{row.run.spec.title}” in {desk.context.abbreviate(row.run.folder)}"
+
     def lines(width: int) -> list[Content]:
-        lead = f"These changed outside the scope of “{row.run.spec.title}”, and the worker's log does not explain it:"
+        lead = f"These changed outside the scope of {run}, and the worker's log does not explain it:"
         files = [line for path in row.unclaimed for line in hanging(quiet("• "), printable(path), width)]
         return [
             *wrap(printable(lead), width),

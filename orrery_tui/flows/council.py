@@ -20,6 +20,7 @@ from orrery_tui.typeset import quiet, wrap
 
 
 async def convene(desk: Desk) -> None:
+    desk.require_a_project()
     members = magi.choose_members(desk.context, desk.workspace)
     seats = "".join(f"\n{member.client}: {routing(member.model, member.effort)}" for member in members)
     explanation = quiet(
@@ -32,6 +33,7 @@ async def convene(desk: Desk) -> None:
 
 
 async def delegate(desk: Desk) -> None:
+    desk.require_a_project()
     hosts = asking.hosts_at_hand(desk.context, desk.workspace) or [asking.host_for(desk.context, desk.workspace, None)]
     rows, explanation = (
         [Content(HOSTS[host].title) for host in hosts],

@@ -8,10 +8,11 @@ from textual.content import Content
 
 from orrery_engine.core.pins import ReadOnly, Scope
 from orrery_engine.hosts.adapters import ADAPTERS
+from orrery_engine.runs.moving import plan_adopt
 from orrery_engine.setup.connecting import plan_connect
 from orrery_engine.setup.consent import Planner
 from orrery_engine.setup.doctor import Remedy, diagnose
-from orrery_engine.setup.mending import plan_adopt, plan_forget, plan_refresh, plan_repair
+from orrery_engine.setup.mending import plan_forget, plan_refresh, plan_repair
 from orrery_engine.setup.planner import Contract, assess
 from orrery_engine.setup.surface_diff import review_surface
 from orrery_tui.actions import APPLY, CLOSE, CONTRACT, FIX

@@ -7,11 +7,13 @@ from textual.content import Content
 
 from orrery_engine.core.text import printable
 from orrery_engine.memory import notes
+from orrery_engine.memory.entries import Entry
 from orrery_engine.memory.status import describe, status
+from orrery_tui.actions import APPLY, BACK
 from orrery_tui.flows.base import Desk
 from orrery_tui.screens.prompt import Prompt
 from orrery_tui.screens.sheet import Sheet
-from orrery_tui.typeset import labelled, quiet, wrap
+from orrery_tui.typeset import BLANK, labelled, prose, quiet, wrap
 
 _WHO_READS = "Every host's model can read it in this project, and so can its team if it has one."
 
@@ -19,6 +21,14 @@ _WHO_READS = "Every host's model can read it in this project, and so can its tea
 async def write(desk: Desk) -> None:
     if text := await desk.ask(Prompt("Write a note", quiet(_WHO_READS))):
         await asyncio.to_thread(notes.write, desk.context, desk.workspace, text)
+
+
+async def forget(desk: Desk, memory: notes.Memory, entry: Entry) -> None:
+    def lines(width: int) -> list[Content]:
+        return [*wrap(notes.forgetting_question(memory, entry), width), BLANK, *prose(entry.text, width)]
+
+    if await desk.ask(Sheet("Forget it?", lines, APPLY._replace(footer="delete"), BACK)):
+        await asyncio.to_thread(notes.forget, desk.context, desk.workspace, entry)
 
 
 async def read(desk: Desk, memory: notes.Memory) -> None:

@@ -1,4 +1,4 @@
-"""Install and uninstall."""
+"""Install, connect and uninstall."""
 
 import asyncio
 from functools import partial
@@ -14,13 +14,13 @@ from orrery_engine.hosts.adapter import Adapter
 from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.setup import store
 from orrery_engine.setup.connecting import plan_connect, registered_entry
-from orrery_engine.setup.guarding import GUARD_OFFER
+from orrery_engine.setup.guarding import GUARD_OFFER, has_guard
 from orrery_engine.setup.installing import describe, plan_install, plan_uninstall
 from orrery_engine.setup.plan import Plan
 from orrery_engine.setup.planner import GUARANTEES, guarantees
 from orrery_engine.setup.profile import LANES, Asker, Profile
 from orrery_engine.setup.surface import has_changed
-from orrery_engine.setup.validation import to_profile
+from orrery_engine.setup.validation import require_project, to_profile
 from orrery_tui.actions import APPLY, CONNECT, DECLINE
 from orrery_tui.flows.approving import offer_usual
 from orrery_tui.flows.base import Desk
@@ -34,8 +34,8 @@ from orrery_tui.themes import QUIET, TONES
 from orrery_tui.typeset import BLANK, fit, quiet, wrap
 
 _COLUMNS_MEAN = (
-    "Whether a pinned effort holds, what keeps the reviewer Sol from writing when the chat (native) or Orrery "
-    "(launched) starts it, and what the host's log can prove.\n\n "
+    "Which host do you chat in? Effort: whether a pinned one holds. Sol: what keeps the reviewer from writing, if "
+    "the chat starts it (native) or Orrery does (launched). Evidence: whose word its log gives for the model.\n\n "
 )
 
 
@@ -46,6 +46,13 @@ async def install(desk: Desk) -> None:
     step = 0
     while 0 <= step < len(steps):
         step += 1 if await steps[step](desk) else -1
+
+
+async def connect(desk: Desk) -> None:
+    if not await _surface_is_approved(desk):
+        return
+    while await _choose_host(desk, "Connect · Host") and not await _connect(desk, _adapter(desk)):
+        pass
 
 
 async def uninstall(desk: Desk) -> None:
@@ -88,7 +95,7 @@ def _saved(desk: Desk) -> Profile | None:
     return next(iter(store.profiles(desk.context, wanted)), None)
 
 
-async def _choose_host(desk: Desk) -> bool:
+async def _choose_host(desk: Desk, title: str = _title(1, "Host")) -> bool:
     present = [adapter for adapter in ADAPTERS.values() if adapter.is_present(desk.context)]
     hosts = [*present, *(adapter for adapter in ADAPTERS.values() if adapter not in present)]
     rows, details = [], []
@@ -104,7 +111,7 @@ async def _choose_host(desk: Desk) -> bool:
         desk.draft.client, desk.draft.scope = saved[0][0], Scope.PROJECT if saved[0][1] else Scope.USER
     cursor = hosts.index(_adapter(desk)) if desk.draft.client else 0
     heading = (_COLUMNS_MEAN + host_row(BLANK, GUARANTEES)).rstrip().stylize(QUIET)
-    chosen = await desk.ask(Menu(_title(1, "Host"), heading, rows, details, cursor))
+    chosen = await desk.ask(Menu(title, heading, rows, details, cursor))
     if chosen is not None:
         desk.draft.client = hosts[chosen].name
     return chosen is not None
@@ -122,8 +129,12 @@ async def _choose_scope(desk: Desk) -> bool:
         [Content(f"The files can go into git, and teammates can adopt them. {needs}")],
         [Content("You will be asked twice.")],
     ]
-    heading = quiet(f"Where should {adapter.title} find the roles?")
-    chosen = await desk.ask(Menu(_title(2, "Scope"), heading, rows, details, scopes.index(desk.draft.scope)))
+    heading, cursor = quiet(f"Where should {adapter.title} find the roles?"), scopes.index(desk.draft.scope)
+    try:
+        require_project(desk.context, adapter, desk.workspace)
+    except OrreryError as error:
+        heading, scopes, rows, details, cursor = quiet(printable(error.cause)), scopes[1:], rows[1:], details[1:], 0
+    chosen = await desk.ask(Menu(_title(2, "Scope"), heading, rows, details, cursor))
     if chosen is not None:
         desk.draft.scope = scopes[chosen]
     return chosen is not None
@@ -152,17 +163,20 @@ async def _confirm(desk: Desk) -> bool:
         return False
     desk.draft.pins.clear()
     if registered_entry(context, adapter, desk.workspace):
-        await desk.report(outcome, "Installed")
         await offer_usual(desk)
+        await desk.report(outcome, "Installed")
         return True
     offer = f"To let its chats open runs, press c and connect {adapter.title} to Orrery's MCP server."
-    while await desk.report(outcome, "Installed", offer, CONNECT):
-        guard = adapter.guard is not None and await desk.ask(
-            Sheet("The guard", partial(wrap, GUARD_OFFER), APPLY, DECLINE)
-        )
-        connector = partial(plan_connect, context, adapter, desk.workspace, True if guard else None)
-        if connected := await desk.carry_out(connector, "Connect"):
-            await desk.report(connected, "Connected")
-            await offer_usual(desk)
-            break
+    while await desk.report(outcome, "Installed", offer, CONNECT) and not await _connect(desk, adapter):
+        pass
     return True
+
+
+async def _connect(desk: Desk, adapter: Adapter) -> bool:
+    question = Sheet("The guard", partial(wrap, GUARD_OFFER), APPLY, DECLINE)
+    guard = adapter.guard and (has_guard(desk.context, adapter, desk.workspace) or await desk.ask(question))
+    planner = partial(plan_connect, desk.context, adapter, desk.workspace, True if guard else None)
+    if outcome := await desk.carry_out(planner, "Connect"):
+        await offer_usual(desk)
+        await desk.report(outcome, "Connected")
+    return outcome is not None

@@ -3,20 +3,15 @@
 from functools import partial
 from itertools import zip_longest
 
-from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Footer, Static
 
 from orrery_engine.core.text import printable
 from orrery_engine.council import report, votes
 from orrery_engine.council.errands import Answer, Errand
 from orrery_engine.evidence.wording import STATUS_MARKS, Tone, routing
-from orrery_tui.actions import CLOSE, TURN
-from orrery_tui.screens.setup_pages import remark
-from orrery_tui.screens.sheet import Step
+from orrery_tui.screens.sheet import Paged
 from orrery_tui.themes import FAINT
-from orrery_tui.typeset import BLANK, fit, hanging, marked, page_titles, prose, quiet, wrap
-from orrery_tui.widgets.lines import Pane
+from orrery_tui.typeset import BLANK, fit, hanging, marked, page_titles, prose, quiet, remark, wrap
 
 
 def round_lines(errand: Errand, number: int, width: int, *, reasoning: bool = True) -> list[Content]:
@@ -72,27 +67,20 @@ def _position(answer: Answer | None, topic: int, width: int) -> list[Content]:
     return [*wrap(choice, width), *wrap(quiet(printable(position.reason)), width)]
 
 
-class ErrandScreen(Step):
+class ErrandScreen(Paged):
     def __init__(self, errand: Errand) -> None:
-        super().__init__((*TURN, CLOSE))
-        self.add_class("-whole")
+        super().__init__()
         self.errand, self._round = errand, max((answer.round for answer in errand.answers), default=1)
-        self._heading, self._pane = Static(), Pane()
-
-    def compose(self) -> ComposeResult:
-        yield self._heading
-        yield self._pane
-        yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
         self.follow(self.errand)
 
     def follow(self, errand: Errand) -> None:
         self.errand, word = errand, "Round" if errand.topics else "Answer"
-        self._heading.update(Content.styled(printable(errand.title), "bold") + quiet(f"\n{errand.kind} {errand.id}"))
+        self.heading.update(Content.styled(printable(errand.title), "bold") + quiet(f"\n{errand.kind} {errand.id}"))
         shown = range(max(1, self._round - 3), min(errand.rounds, self._round + 3) + 1)
-        self._pane.border_title = page_titles([f"{word} {number}" for number in shown], f"{word} {self._round}")
-        self._pane.show(partial(round_lines if errand.topics else answer_lines, errand, self._round), self._round)
+        self.pane.border_title = page_titles([f"{word} {number}" for number in shown], f"{word} {self._round}")
+        self.pane.show(partial(round_lines if errand.topics else answer_lines, errand, self._round), self._round)
 
     def action_turn(self, pages: int) -> None:
         self._round = (self._round - 1 + pages) % self.errand.rounds + 1

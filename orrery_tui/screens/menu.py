@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from textual import events
 from textual.content import Content
+from textual.geometry import Region
 
 from orrery_tui.actions import BACK, CHOOSE, MOVE
 from orrery_tui.screens.sheet import Sheet
@@ -43,6 +44,10 @@ class Menu(Sheet):
     def action_step(self, rows: int) -> None:
         self._cursor = max(0, min(self._cursor + rows, len(self._rows) - 1))
         self.show(self._lines)
+        if self.pane.max_scroll_y:
+            row = self._first_row + self._cursor
+            shown = Region(0, row, 1, 1) if self._cursor else Region(0, 0, 1, row + 1)
+            self.pane.scroll_to_region(shown, animate=False, immediate=True, force=True)
 
     def _lines(self, width: int) -> list[Content]:
         lines = wrap(self._heading, width)

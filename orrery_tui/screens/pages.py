@@ -76,12 +76,3 @@ def problem_lines(context: Context, problems: list[Problem], width: int) -> list
     if len(problems) > MOST_PROBLEMS_SHOWN:
         lines += [BLANK, quiet("`orrery lanes` lists the rest.")]
     return lines
-
-
-def acceptance_lines(host: str, pinned: str, served: str, width: int) -> list[Content]:
-    return [
-        *labelled([("pinned", printable(pinned)), ("served", printable(served))], 8, width),
-        BLANK,
-        *wrap(f"Say yes only if both name one model. It then counts as that pin in every {host} proof.", width),
-        *wrap(quiet("`orrery names forget` undoes it."), width),
-    ]

@@ -14,12 +14,12 @@ from orrery_engine.core.text import printable
 from orrery_engine.evidence.wording import Tone
 from orrery_engine.hosts.adapter import Adapter
 from orrery_engine.setup.profile import LANES
-from orrery_engine.setup.validation import effort_fault, model_fault, refuse_secrets_and_controls
+from orrery_engine.setup.validation import effort_fault, likely_typo, model_fault, refuse_secrets_and_controls
 from orrery_tui.actions import FORM
 from orrery_tui.flows.draft import Pins
 from orrery_tui.screens.sheet import Step
 from orrery_tui.themes import PURPOSES, TONES, colour_of
-from orrery_tui.typeset import quiet
+from orrery_tui.typeset import fault, quiet
 
 
 class _Switch(Checkbox):
@@ -36,7 +36,7 @@ class PinsForm(Step):
     ) -> None:
         super().__init__(FORM)
         self._title, self._where, self._adapters, self._pins = title, context, adapters, pins
-        self._own_host = own_host
+        self._own_host, self._known = own_host, list[str]()
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(can_focus=False) as form:
@@ -60,7 +60,10 @@ class PinsForm(Step):
         self.run_worker(self._load_models())
 
     async def _load_models(self) -> None:
-        self._offer(await asyncio.to_thread(self._own_host.models, self._where))
+        self._known = await asyncio.to_thread(self._own_host.models, self._where)
+        self._offer(self._known)
+        for lane in LANES:
+            self._judge(lane)
 
     def _offer(self, models: list[str]) -> None:
         efforts = ", ".join(self._own_host.capabilities.efforts)
@@ -73,9 +76,17 @@ class PinsForm(Step):
     def on_input_changed(self, message: Input.Changed) -> None:
         lane, _, field = (message.input.id or "").partition("-")
         (self._pins.models if field == "model" else self._pins.efforts)[lane] = message.value.strip()
-        fault = self._fault(lane)
-        line = Content.styled(f"✗ {printable(fault)}", TONES[Tone.BAD].removeprefix("bold ")) if fault else ""
-        self.query_one(f"#{lane}-fault", Static).update(line or Content.styled("✓ exact", TONES[Tone.GOOD]))
+        self._judge(lane)
+
+    def _judge(self, lane: str) -> None:
+        known = self._known if self._adapters[lane] is self._own_host else []
+        if wrong := self._fault(lane):
+            line = fault(wrong)
+        elif typo := likely_typo(self._own_host, self._pins.models[lane], known):
+            line = Content.styled(f"! {printable(typo)}", TONES[Tone.WARNING])
+        else:
+            line = Content.styled("✓ exact", TONES[Tone.GOOD])
+        self.query_one(f"#{lane}-fault", Static).update(line)
 
     def on_checkbox_changed(self, message: Checkbox.Changed) -> None:
         self._pins.luna = message.value

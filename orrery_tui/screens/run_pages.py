@@ -19,13 +19,22 @@ from orrery_engine.runs.records import Run, verdict_of
 from orrery_engine.runs.site import diff_file
 from orrery_engine.runs.spec import Lane, as_markdown
 from orrery_tui.run_glance import RunRow
-from orrery_tui.screens.setup_pages import remark
-from orrery_tui.themes import QUIET, TONES
-from orrery_tui.typeset import BLANK, LONGEST_PARAGRAPH, hanging, labelled, marked, prose, quiet, wrap
+from orrery_tui.themes import TONES
+from orrery_tui.typeset import (
+    BLANK,
+    LONGEST_PARAGRAPH,
+    diff_line,
+    hanging,
+    labelled,
+    marked,
+    prose,
+    quiet,
+    remark,
+    wrap,
+)
 from orrery_tui.widgets.proof_pane import proof_lines
 
 MOST_LINES = 3000
-_DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "$text-primary"}
 
 
 def gate_strip(run: Run, *, named: bool) -> Content:
@@ -45,15 +54,19 @@ def invitation_lines(width: int) -> list[Content]:
     return prose(text, width)
 
 
-def summary_lines(row: RunRow, waits: bool, width: int) -> list[Content]:
+def summary_lines(row: RunRow, width: int) -> list[Content]:
     run, receipt = row.run, receipt_of(row.run)
     lines = wrap(gate_strip(run, named=True), width)
-    if waits:
+    if row.waits:
         lines += remark("!", Tone.WARNING, "It waits for you. Press W.", width)
+    elif row.is_idle and run.worker.launch:
+        lines += remark("○", Tone.QUIET, "Unless a chat goes on with it, press c to resume.", width)
     if row.job:
         lines += remark("●", Tone.LIVE, f"{row.job.title}. {row.activity or ''}", width)
     if trouble := row.failure or run.setback:
         lines += remark("✗", Tone.WARNING if run.is_open else Tone.BAD, trouble, width)
+    if "revert" in row.choices:
+        lines += remark("○", Tone.QUIET, "Any work is still in place. R undoes it.", width)
     entries = [
         (run.body.title(), routing(run.worker.model, run.worker.effort)),
         ("files", listed(run.contents or run.spec.files, 12)),
@@ -101,8 +114,7 @@ def diff_lines(context: Context, run: Run, width: int) -> list[Content]:
         if row.startswith("diff --git "):
             lines += [BLANK, *wrap(Content.styled(row[(len(row) + 11) // 2 + 3 :], "bold"), width)]
         elif not in_head:
-            style = _DIFF_STYLES.get(row[:1], QUIET)
-            lines += hanging(Content.styled(row[:1], style), Content.styled(row[1:], style), width)
+            lines += diff_line(row, width)
         elif not row.startswith(("index ", "--- ", "+++ ")):
             lines += wrap(quiet(row), width)
     return lines[1:] + [quiet(f"… `orrery runs {run.id} --diff` has the rest.")] * (len(rows) > MOST_LINES)

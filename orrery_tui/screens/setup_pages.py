@@ -14,9 +14,8 @@ from orrery_engine.setup.plan import Action, Plan
 from orrery_engine.setup.planner import FITNESS_MARKS, GUARANTEES, Contract, Fitness, guarantees
 from orrery_engine.setup.surface_diff import Review
 from orrery_tui.themes import QUIET, TONES
-from orrery_tui.typeset import BLANK, fit, hanging, labelled, marked, quiet, wrap
+from orrery_tui.typeset import BLANK, diff_line, fit, hanging, labelled, marked, quiet, remark, wrap
 
-_DIFF_STYLES = {"+": "$text-success", "-": "$text-error"}
 _ACTION_TONES = {
     Action.CREATE: Tone.GOOD,
     Action.UPDATE: Tone.LIVE,
@@ -26,16 +25,8 @@ _ACTION_TONES = {
 _COLUMNS = (14, 7, 17, 15, 16)
 
 
-def remark(sign: str, tone: Tone, text: str, width: int) -> list[Content]:
-    return hanging(Content.styled(f"{sign} ", TONES[tone]), printable(text), width)
-
-
 def diff(lines: Sequence[str], width: int) -> list[Content]:
-    shown = []
-    for line in map(printable, lines):
-        style = _DIFF_STYLES.get(line[:1], QUIET)
-        shown += hanging(Content.styled(f"{line[:1]} ", style), Content.styled(line[1:], style), width)
-    return shown
+    return [part for line in lines for part in diff_line(printable(line), width)]
 
 
 def plan_lines(context: Context, plan: Plan, width: int) -> list[Content]:
@@ -66,7 +57,7 @@ def outcome_lines(context: Context, outcome: Outcome, offer: str, width: int) ->
 
 def _files(context: Context, plan: Plan, width: int) -> list[Content]:
     lines = []
-    for change in (change for change in plan.changes if (change.before, change.after) != (None, None)):
+    for change in plan.listed_changes:
         action = Content.styled(f"{change.action:8}", TONES[_ACTION_TONES.get(change.action, Tone.QUIET)])
         lines += hanging(action, printable(context.abbreviate(change.path)), width)
     return lines

@@ -6,9 +6,9 @@ from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer
+from textual.widgets import Footer, Static
 
-from orrery_tui.actions import CLOSE, Action
+from orrery_tui.actions import CLOSE, TURN, Action
 from orrery_tui.widgets.lines import Pane, Typesetter
 
 
@@ -23,12 +23,25 @@ class Step(ModalScreen[object]):
             self.dismiss(answer)
 
 
+class Paged(Step):
+    """The whole screen: a heading, and pages to turn."""
+
+    def __init__(self) -> None:
+        super().__init__((*TURN, CLOSE))
+        self.heading, self.pane = Static(), Pane()
+
+    def compose(self) -> ComposeResult:
+        yield self.heading
+        yield self.pane
+        yield Footer(show_command_palette=False)
+
+
 class Sheet(Step):
     """Text that scrolls."""
 
-    def __init__(self, title: str, typesetter: Typesetter, *actions: Action, pane: Pane | None = None) -> None:
+    def __init__(self, title: str, typesetter: Typesetter, *actions: Action) -> None:
         super().__init__(actions or [CLOSE])
-        self.pane = pane or Pane()
+        self.pane = Pane()
         self.pane.border_title = Content(title)
         self._typesetter = typesetter
         self._only_informs = not actions

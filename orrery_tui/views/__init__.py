@@ -1,1 +1,1 @@
-"""What can stand below the cards in place of the lanes. Each is imported when it is first shown."""
+"""What stands below the cards. Each is imported when it is first shown."""

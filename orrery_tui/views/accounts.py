@@ -1,27 +1,24 @@
 """The accounts and the sandboxes."""
 
-from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.content import Content
 
 from orrery_engine.accounts import listing
 from orrery_engine.accounts.listing import AccountRow, SandboxRow
 from orrery_engine.accounts.store import ORIGIN
-from orrery_engine.core.errors import OrreryError, explain
 from orrery_engine.core.text import printable
 from orrery_engine.evidence.wording import Mark, Tone
 from orrery_engine.hosts import HOSTS
 from orrery_tui.actions import ACCOUNTS, bindings
 from orrery_tui.flows import accounts as flows
-from orrery_tui.flows.base import Desk
-from orrery_tui.screens.setup_pages import remark
 from orrery_tui.screens.sheet import Sheet
-from orrery_tui.typeset import BLANK, fit, labelled, marked, quiet, wrap
+from orrery_tui.typeset import BLANK, fit, labelled, marked, quiet, remark, wrap
+from orrery_tui.views.base import View
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
@@ -36,12 +33,13 @@ _INVITATION = (
 )
 
 
-class AccountsView(Vertical):
+class AccountsView(View):
     BINDINGS = bindings(ACCOUNTS)
+    POLL_SECONDS = 2
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(classes="view")
-        self._dashboard, self._only_origin, self._failure = dashboard, True, ""
+        super().__init__(dashboard)
+        self._only_origin, self._failure = True, ""
         self.list: RowList[Row] = RowList("Accounts and sandboxes", lambda row: row.folder, self._row)
         self._details = Pane(classes="main")
 
@@ -49,18 +47,21 @@ class AccountsView(Vertical):
         yield self.list
         yield Horizontal(self._details, classes="panes")
 
-    def show(self) -> None:
-        context = self._dashboard.context
-        try:
-            rows: list[Row] = [*listing.accounts(context), *listing.sandboxes(context)]
-            self._failure = ""
-        except (OrreryError, OSError) as error:
-            rows, self._failure = [], explain(error)
+    async def load(self) -> None:
+        rows: list[Row] = [*listing.accounts(self.context), *listing.sandboxes(self.context)]
         self._only_origin = all(row.name == ORIGIN for row in rows)
         self.list.show(rows)
 
+    def show_failure(self, failure: str) -> None:
+        self._failure = failure
+        self.list.show([])
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "remove" or (self.list.selected is not None and self.list.selected.name != ORIGIN)
+
     @on(RowList.Moved)
     def _show_selected(self) -> None:
+        self.refresh_bindings()
         if (row := self.list.selected) is None:
             self._details.border_title = "They cannot be read"
             self._details.show(partial(remark, "✗", Tone.BAD, self._failure))
@@ -77,28 +78,21 @@ class AccountsView(Vertical):
             self.app.push_screen(Sheet(printable(row.name), partial(self._lines, row)))
 
     def action_add(self) -> None:
-        self._start(flows.add)
+        self.start_flow(flows.add)
 
     def action_remove(self) -> None:
         if row := self.list.selected:
-            self._start(partial(flows.remove, row=row))
-
-    def _start(self, flow: Callable[[Desk], Awaitable[None]]) -> None:
-        async def then_show(desk: Desk) -> None:
-            await flow(desk)
-            self.show()
-
-        self._dashboard.start_flow(then_show)
+            self.start_flow(partial(flows.remove, row=row))
 
     def _lines(self, row: Row, width: int) -> list[Content]:
-        facts = ((label, printable(text)) for label, text in row.facts(self._dashboard.context))
+        facts = ((label, printable(text)) for label, text in row.facts(self.context))
         return labelled([("switch", Content.styled(printable(row.command()), "$text-primary")), *facts], 11, width)
 
     def _row(self, row: Row, width: int) -> Content:
         if isinstance(row, SandboxRow):
             kind, note = "Sandbox", row.summary()
         else:
-            own = self._dashboard.context.abbreviate(row.folder)
+            own = self.context.abbreviate(row.folder)
             kind, note = HOSTS[row.client].title, own if row.name == ORIGIN else "its own login"
         name, mark = printable(row.name), marked(_IN_USE) if row.current else BLANK
         return Content("  ").join([fit(kind, 11), fit(name, min(width // 4, 32)), fit(mark, 8), quiet(printable(note))])

@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.content import Content
 
-from orrery_engine.core.errors import OrreryError, explain
 from orrery_engine.core.text import printable
 from orrery_engine.council import errands, report, votes
-from orrery_engine.evidence.wording import Tone, when
+from orrery_engine.evidence.wording import Tone
 from orrery_engine.jobs.records import JobState
 from orrery_tui.actions import COUNCIL, bindings
 from orrery_tui.flows import council as flows
 from orrery_tui.screens.council import ErrandScreen, answer_lines, round_lines
-from orrery_tui.screens.setup_pages import remark
-from orrery_tui.typeset import fit, marked, prose, quiet
+from orrery_tui.typeset import fit, marked, prose, quiet, remark
+from orrery_tui.views.base import View
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
@@ -32,12 +31,13 @@ _INVITATION = (
 )
 
 
-class CouncilView(Vertical):
+class CouncilView(View):
     BINDINGS = bindings(COUNCIL)
+    POLL_SECONDS, RESTS_ON_THE_LEDGER = 1, True
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(classes="view")
-        self._dashboard, self._rows = dashboard, list[errands.Progress]()
+        super().__init__(dashboard)
+        self._rows = list[errands.Progress]()
         self.list: RowList[errands.Progress] = RowList("Council", lambda row: row.errand.id, self._row)
         self._pane = Pane()
 
@@ -45,30 +45,27 @@ class CouncilView(Vertical):
         yield self.list
         yield Horizontal(self._pane, classes="panes")
 
-    def on_mount(self) -> None:
-        self.set_interval(1, self._follow_work)
+    def may_have_changed(self) -> bool:
+        return any(row.state is JobState.RUNNING for row in self._rows)
 
-    def show(self) -> None:
-        self.run_worker(self._load(), group="council", exclusive=True)
-
-    def _follow_work(self) -> None:
-        if self.display and any(row.state is JobState.RUNNING for row in self._rows):
-            self.show()
-
-    async def _load(self) -> None:
-        try:
-            self._rows = await asyncio.to_thread(
-                errands.latest, self._dashboard.context, self._dashboard.wanted().workspace, MOST_ERRANDS
-            )
-        except (OrreryError, OSError) as error:
-            self._pane.show(partial(remark, "✗", Tone.BAD, explain(error)))
-            return
+    async def load(self) -> None:
+        self._rows = await asyncio.to_thread(
+            errands.latest, self.context, self.dashboard.wanted().workspace, MOST_ERRANDS
+        )
         self.list.show(self._rows)
         if isinstance(screen := self.app.screen, ErrandScreen):
             screen.follow(next((row.errand for row in self._rows if row.errand.id == screen.errand.id), screen.errand))
 
+    def show_failure(self, failure: str) -> None:
+        self._pane.show(partial(remark, "✗", Tone.BAD, failure))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        row = self.list.selected
+        return {"open_inquiry": bool(row), "stop": row is not None and row.state is JobState.RUNNING}.get(action, True)
+
     @on(RowList.Moved)
     def _show_selected(self) -> None:
+        self.refresh_bindings()
         if (row := self.list.selected) is None:
             self._pane.border_title = "Nobody has been asked yet"
             self._pane.show(partial(prose, _INVITATION))
@@ -79,7 +76,12 @@ class CouncilView(Vertical):
             errand.id, quiet(f" · round {number} of {errand.rounds}" * bool(errand.topics))
         )
         lines = partial(round_lines, reasoning=False) if errand.topics else answer_lines
-        self._pane.show(partial(lines, errand, number), errand.id)
+        is_told = row.reason is None or any(answer.fault == row.reason for answer in errand.answers)
+
+        def with_reason(width: int) -> list[Content]:
+            return ([] if is_told else remark("✗", Tone.BAD, row.reason or "", width)) + lines(errand, number, width)
+
+        self._pane.show(with_reason, errand.id)
 
     @on(RowList.Opened)
     def action_open_inquiry(self) -> None:
@@ -87,23 +89,21 @@ class CouncilView(Vertical):
             self.app.push_screen(ErrandScreen(row.errand))
 
     def action_convene(self) -> None:
-        self._dashboard.start_flow(flows.convene)
+        self.start_flow(flows.convene)
 
     def action_delegate(self) -> None:
-        self._dashboard.start_flow(flows.delegate)
+        self.start_flow(flows.delegate)
 
     def action_stop(self) -> None:
-        if (row := self.list.selected) and row.state is JobState.RUNNING:
-            self._dashboard.start_flow(partial(flows.stop, errand=row.errand))
-        else:
-            self.notify("It is not at work, so there is nothing to stop.")
+        if row := self.list.selected:
+            self.start_flow(partial(flows.stop, errand=row.errand))
 
     def _row(self, row: errands.Progress, width: int) -> Content:
         errand = row.errand
         outcomes = Content(" ").join(marked(report.OUTCOME_MARKS[each.outcome]) for each in votes.count(errand))
         answer = report.last_answer(errand)
         cells = (
-            fit(quiet(when(errand.created, self._dashboard.context.now())), 6),
+            *self.first_cells(errand.created, errand.workspace, width),
             fit(quiet(errand.kind.value), 10),
             fit(printable(errand.title), width * 3 // 10),
             fit(marked(report.mark_of(row.state)), 11),

@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.content import Content
 
 from orrery_engine.core.text import printable
-from orrery_engine.evidence.wording import Tone, when
+from orrery_engine.evidence.wording import Tone
 from orrery_engine.runs import wording
-from orrery_engine.runs.progress import asks_for
 from orrery_tui.actions import RUN, bindings
 from orrery_tui.flows import runs as flows
 from orrery_tui.run_glance import RunRow, Runs
 from orrery_tui.screens import run_pages
 from orrery_tui.screens.run import RunScreen
-from orrery_tui.themes import QUIET, TONES, colour_of
+from orrery_tui.themes import ERROR, QUIET, colour_of
 from orrery_tui.typeset import fit, marked, quiet
+from orrery_tui.views.base import View
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
@@ -28,12 +28,13 @@ if TYPE_CHECKING:
 _ROOMY = 120
 
 
-class RunsView(Vertical):
+class RunsView(View):
     BINDINGS = bindings(RUN)
+    RESTS_ON_THE_LEDGER = True
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(classes="view")
-        self._dashboard, self._runs = dashboard, Runs()
+        super().__init__(dashboard)
+        self._runs = Runs()
         self.list: RowList[RunRow] = RowList("Runs", lambda row: row.run.id, self._row)
         self._summary, self._sol = Pane(classes="main"), Pane(classes="aside")
 
@@ -41,52 +42,58 @@ class RunsView(Vertical):
         yield self.list
         yield Horizontal(self._summary, self._sol, classes="panes")
 
-    def show(self) -> None:
-        self._runs = self._dashboard.live.runs or Runs()
+    async def load(self) -> None:
+        self._runs = self.dashboard.live.runs or Runs()
         self.list.show(self._runs.rows)
         if isinstance(screen := self.app.screen, RunScreen):
             screen.follow(self._runs)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Only what can be done to this run is offered."""
+        if (row := self.list.selected) is None:
+            return action == "start"
+        return action != "on_run" or parameters[0] in row.choices
+
     @on(RowList.Moved)
     def _show_selected(self) -> None:
+        self.refresh_bindings()
         row = self.list.selected
         self._sol.display, self._sol.border_title = row is not None, "Sol"
         if row is None:
             self._summary.border_title = "No run yet"
             self._summary.show(run_pages.invitation_lines)
             return
-        self._summary.border_title = Content.assemble(row.run.id, quiet(f" · round {row.run.round}"))
-        self._summary.show(partial(run_pages.summary_lines, row, self._waits(row)), row.run.id)
+        place = f" · {self.context.abbreviate(row.run.workspace)}" * self.dashboard.choices.everywhere
+        self._summary.border_title = Content.assemble(row.run.id, quiet(printable(f" · round {row.run.round}{place}")))
+        self._summary.show(partial(run_pages.summary_lines, row), row.run.id)
         self._sol.show(partial(run_pages.review_lines, row.run), row.run.id)
 
     @on(RowList.Opened)
     def action_open_run(self) -> None:
         if row := self.list.selected:
-            self.app.push_screen(RunScreen(self._dashboard.context, row))
+            self.app.push_screen(RunScreen(self.context, row))
+
+    def action_copy_id(self) -> None:
+        if row := self.list.selected:
+            self.copy_text(row.run.id)
 
     def action_start(self) -> None:
-        self._dashboard.start_flow(flows.start)
+        self.start_flow(flows.start)
 
     def action_on_run(self, name: str) -> None:
         if row := self.list.selected:
-            self._dashboard.start_flow(partial(flows.ON_A_RUN[name], run_id=row.run.id))
-
-    def _waits(self, row: RunRow) -> bool:
-        asked = any(
-            each.workspace == row.run.workspace and asks_for(row.run, each.right) for each in self._runs.waiting
-        )
-        return row.run.is_open and row.job is None and (asked or bool(row.unclaimed))
+            self.start_flow(partial(flows.ON_A_RUN[name], run_id=row.run.id))
 
     def _row(self, row: RunRow, width: int) -> Content:
         run, roomy = row.run, width >= _ROOMY
-        mark = wording.mark_of(run, waits=self._waits(row))
+        mark = wording.mark_of(run, waits=row.waits)
         cells = [
-            fit(quiet(when(run.opened, self._dashboard.context.now())), 6),
+            *self.first_cells(run.opened, run.workspace, width),
             fit(Content.styled(run.body.title(), colour_of(run.body)), 5),
-            fit(printable(run.spec.title), width // 4),
+            fit(printable(run.spec.title), width * (25 if roomy else 36) // 100),
             fit(marked(mark), 11),
             run_pages.gate_strip(run, named=roomy),
         ]
         remark = row.activity or row.failure or run.setback or ""
-        style = TONES[Tone.BAD].removeprefix("bold ") if mark.tone is Tone.BAD or row.failure else QUIET
+        style = ERROR if mark.tone is Tone.BAD or row.failure else QUIET
         return Content("  " if roomy else " ").join([*cells, Content.styled(printable(remark), style)])

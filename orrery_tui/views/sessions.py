@@ -8,17 +8,15 @@ from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult, SuspendNotSupported
-from textual.containers import Vertical
 from textual.content import Content
 
-from orrery_engine.core.errors import OrreryError, explain
 from orrery_engine.core.text import printable
-from orrery_engine.evidence.wording import when
 from orrery_engine.hosts.conversations import CONVERSATIONS
 from orrery_engine.sessions.listing import Conversation, conversations, titled
 from orrery_tui.actions import SESSIONS, bindings
 from orrery_tui.lending import terminal_lent
 from orrery_tui.typeset import BLANK, fit, labelled, prose, quiet, wrap
+from orrery_tui.views.base import View
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
@@ -26,7 +24,6 @@ if TYPE_CHECKING:
     from orrery_tui.screens.dashboard import Dashboard
 
 MOST_ROWS = 200
-RELOAD_SECONDS = 10
 _DETAIL_HEIGHT = 9
 _INVITATION = (
     "Conversations that you hold in this project appear here, the latest first, from {hosts}.\n\n"
@@ -35,12 +32,12 @@ _INVITATION = (
 )
 
 
-class SessionsView(Vertical):
+class SessionsView(View):
     BINDINGS = bindings(SESSIONS)
+    POLL_SECONDS = 10
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(classes="view")
-        self._dashboard, self._loading = dashboard, False
+        super().__init__(dashboard)
         self.list: RowList[Conversation] = RowList("Sessions", lambda each: each.id, self._row)
         self._detail = Pane()
         self._detail.styles.height = _DETAIL_HEIGHT
@@ -51,25 +48,16 @@ class SessionsView(Vertical):
 
     def on_mount(self) -> None:
         self._say("Reading your hosts' logs", "")
-        self.set_interval(RELOAD_SECONDS, lambda: self.show() if self.display else None)
 
-    def show(self) -> None:
-        if not self._loading:
-            self._loading = True
-            self.run_worker(self._load())
+    async def load(self) -> None:
+        place = None if self.dashboard.choices.everywhere else str(self.dashboard.workspace)
+        self.list.show(await asyncio.to_thread(lambda: titled(conversations(self.context, place)[:MOST_ROWS])))
 
-    async def _load(self) -> None:
-        context, place = self._dashboard.context, self._place()
-        try:
-            self.list.show(await asyncio.to_thread(lambda: titled(conversations(context, place)[:MOST_ROWS])))
-        except (OrreryError, OSError) as error:
-            self._say("The conversations cannot be listed", explain(error))
-        self._loading = False
-        if place != self._place():
-            self.show()
+    def show_failure(self, failure: str) -> None:
+        self._say("The conversations cannot be listed", failure)
 
-    def _place(self) -> str | None:
-        return None if self._dashboard.choices.everywhere else str(self._dashboard.workspace)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.list.selected is not None
 
     def _say(self, title: str, text: str) -> None:
         self._detail.border_title = title
@@ -77,6 +65,7 @@ class SessionsView(Vertical):
 
     @on(RowList.Moved)
     def _show_selected(self) -> None:
+        self.refresh_bindings()
         if each := self.list.selected:
             self._detail.border_title = each.host_title
             self._detail.show(partial(self._detail_lines, each), each.id)
@@ -86,39 +75,32 @@ class SessionsView(Vertical):
 
     @on(RowList.Opened)
     def action_resume(self) -> None:
-        if self._dashboard.demo:
-            self.notify("Leave the demo first, with D.")
-        elif each := self.list.selected:
+        if each := self.list.selected:
             try:
                 with terminal_lent(self.app):
                     self._resume(each)
             except SuspendNotSupported:
                 self.notify(f"Run `{_command(each)}` in a terminal.", markup=False)
-            self.show()
+            self.loader.ask()
 
     def _resume(self, each: Conversation) -> None:
-        context = self._dashboard.context
         command = [sys.executable, "-P", "-m", "orrery_engine", "resume", each.id]
-        if subprocess.run(command, env=context.child_env()).returncode:
+        if subprocess.run(command, env=self.context.child_env()).returncode:
             print("Press enter to return to the dashboard.", file=sys.__stderr__)  # It would cover the message.
             sys.stdin.readline()
 
     def action_copy_command(self) -> None:
         if each := self.list.selected:
-            self.app.copy_to_clipboard(_command(each))
-            self.notify(_command(each), title="Copied", markup=False)
+            self.copy_text(_command(each))
 
     def _row(self, each: Conversation, width: int) -> Content:
-        context = self._dashboard.context
-        cells = [fit(quiet(when(each.updated, context.now())), 6), fit(each.host_title, 11)]
-        if self._dashboard.choices.everywhere:
-            cells.append(fit(quiet(printable(context.abbreviate(each.folder))), width // 5))
+        cells = [*self.first_cells(each.updated, each.folder, width), fit(each.host_title, 11)]
         return Content("  ").join([quiet(f"{each.index:3}"), *cells, _title(each)])
 
     def _detail_lines(self, each: Conversation, width: int) -> list[Content]:
         facts = {
             "active": f"{each.updated.astimezone():%a %d %b %Y, %H:%M}",
-            "folder": printable(self._dashboard.context.abbreviate(each.folder)),
+            "folder": printable(self.context.abbreviate(each.folder)),
             "resume": _command(each),
         }
         return [*wrap(_title(each).stylize("bold"), width), BLANK, *labelled(facts.items(), 8, width)]

@@ -1,11 +1,8 @@
 """The list of lanes. It holds only a window of them, however many there are."""
 
-import os
 from datetime import datetime
 
-from textual import events
 from textual.content import Content
-from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
@@ -14,27 +11,20 @@ from orrery_engine.evidence import wording
 from orrery_engine.evidence.board import MARGIN, Page, Viewport
 from orrery_engine.evidence.lanes import Lane
 from orrery_engine.evidence.proof import Status
-from orrery_tui.themes import QUIET, TONES, colour_of
-from orrery_tui.typeset import fit, marked, quiet
-from orrery_tui.widgets.lines import LineView
+from orrery_tui.themes import ERROR, QUIET, TONES, colour_of
+from orrery_tui.typeset import fit, marked, project_cell, quiet
+from orrery_tui.widgets.cursor_list import CursorList
 
 _ROOMY, _WIDE = 100, 130
 
 
-class LaneList(LineView):
-    class Moved(Message):
-        """The lane under the cursor is another one, or has changed."""
-
+class LaneList(CursorList):
     class NeedsPage(Message):
-        pass
-
-    class Opened(Message):
         pass
 
     def __init__(self) -> None:
         super().__init__()
         self.page = Page()
-        self.cursor = 0
         self.selected: Lane | None = None
         self._now: datetime | None = None
         self._with_project = False
@@ -58,19 +48,10 @@ class LaneList(LineView):
         self._who_width = max((len(wording.who(role)) for role in {lane.role for lane in page.lanes}), default=0)
         self._mark_width = 14 if any(lane.status is Status.UNOBSERVABLE for lane in page.lanes) else 12
         self._painted.clear()
-        self.virtual_size = Size(0, page.total)
+        self.set_length(page.total)
         if page.shift and self.scroll_offset.y:
             self.scroll_to(y=self.scroll_offset.y + page.shift, animate=False, immediate=True, force=True)
-        self._move_to(self.cursor + page.shift, reveal=in_sight)
-
-    def action_step(self, lines: int) -> None:
-        self._move_to(self.cursor + lines)
-
-    def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and self.scroll_offset.y + offset.y < self.page.total:
-            self._move_to(self.scroll_offset.y + offset.y)
-            if event.chain > 1:
-                self.post_message(self.Opened())
+        self.move_to(self.cursor + page.shift, reveal=in_sight)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -78,14 +59,9 @@ class LaneList(LineView):
         if self.page.total and not all(map(self.page.lane_at, (max(0, first), min(last, self.page.total - 1)))):
             self.post_message(self.NeedsPage())
 
-    def _move_to(self, position: int, *, reveal: bool = True) -> None:
-        self.cursor = max(0, min(position, self.page.total - 1))
+    def move_to(self, position: int, *, reveal: bool = True) -> None:
+        super().move_to(position, reveal=reveal)
         self.selected = self.page.lane_at(self.cursor) or (self.selected if self.page.total else None)
-        self.border_subtitle = quiet(f"{self.cursor + 1:,} of {self.page.total:,}") if self.page.total else ""
-        if reveal:
-            self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True, force=True)
-        self.refresh()
-        self.post_message(self.Moved())
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -107,13 +83,14 @@ class LaneList(LineView):
         lane = self.page.lane_at(position)
         if lane is None or self._now is None:
             return None
-        return self.with_cursor(self._row(lane, self._now, self.room.width - 1), position == self.cursor)
+        return self.with_cursor(self._row(lane, self._now, self.room.width - 1), position)
 
     def _row(self, lane: Lane, now: datetime, width: int) -> Content:
         mark = wording.mark_of(lane, now)
         roomy, wide = width >= _ROOMY, width >= _WIDE
         left = [
             fit(quiet(wording.when(lane.started, now)), 6),
+            *[project_cell(lane.workspace or "", width)] * self._with_project,
             fit(Content.styled(wording.who(lane.role), colour_of(lane.body)), min(self._who_width, width // 7)),
             fit(
                 printable(lane.title) if lane.title else quiet(printable(short_id(lane.id))),
@@ -121,10 +98,9 @@ class LaneList(LineView):
             ),
             fit(marked(mark), self._mark_width),
         ]
-        right = [fit(quiet(printable(os.path.basename(lane.workspace or ""))), 12)] * (self._with_project and roomy)
-        right += [fit(quiet(lane.host), 14)] * wide
+        right = [fit(quiet(lane.host), 14)] * wide
         right += [quiet(f"{short_count(lane.tokens):>5} {short_duration(lane.seconds):>6}")] * roomy
-        style = TONES[mark.tone].removeprefix("bold ") if lane.went_wrong else QUIET
+        style = (ERROR if mark.tone is wording.Tone.BAD else TONES[mark.tone]) if lane.went_wrong else QUIET
         gap = "  " if roomy else " "
         rest = width - sum(cell.cell_length + len(gap) for cell in (*left, *right))
         detail = fit(Content.styled(wording.headline(lane, now, brief=rest < 64), style), rest)

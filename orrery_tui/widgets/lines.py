@@ -30,10 +30,6 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
             return Strip.blank(width, self.rich_style)
         return Visual.to_strips(self, line, width, 1, self.visual_style, pad=True)[0]
 
-    def with_cursor(self, line: Content, is_there: bool) -> Content:
-        shade = "on $primary 22%" if self.has_focus else "on $foreground 9%"
-        return Content.assemble(("▌", "$primary"), line).stylize_before(shade) if is_there else " " + line
-
     def action_step(self, lines: int) -> None:
         self.scroll_relative(y=lines, animate=False)
 

@@ -54,7 +54,9 @@ class Notice(Widget):
         )
 
     def show_demo(self) -> None:
-        story = "A clean run, a substitution, then fix-first and ship, replayed from real hosts' logs."
+        story = (
+            "A clean run, a substitution, then fix-first and ship, replayed from real hosts' logs. 2 shows the gates."
+        )
         self._show(Content.styled("The demo is starting", "bold"), quiet(story))
 
     def show_failure(self, failure: str) -> None:

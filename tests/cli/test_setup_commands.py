@@ -56,7 +56,7 @@ def test_the_whole_cycle_leaves_nothing(home):
 @pytest.mark.parametrize(
     ("command", "code", "message"),
     [
-        (["install", "--client", "codex"], 2, "for example --routine gpt-5.6-terra"),
+        (["install", "--client", "codex"], 2, "--routine gpt-5.6-terra --routine-effort high --high gpt-6-astra"),
         (["install", "--client", "emacs"], 2, "Choose one of"),
         (["install", "--client", "chatgpt-web"], 1, "loads no role file"),
         (["install", *flags("claude-code", high="opus")], 1, "opus is an alias"),

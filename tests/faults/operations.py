@@ -194,6 +194,19 @@ class Remember(Operation):
         return all(f"The {which} note." in command(self.parent, "memory", "read") for which in ("first", "second"))
 
 
+class Forget(Remember):
+    def prepare(self):
+        super().prepare()
+        super().do()
+
+    def do(self):
+        command(self.parent, "memory", "forget", "second", "--yes")
+
+    def holds(self):
+        read = command(self.parent, "memory", "read")
+        return ("The first note." in read, "The second note." in read) == (True, False)
+
+
 class Consolidate(Operation):
     def prepare(self):
         Remember.prepare(self)

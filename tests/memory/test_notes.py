@@ -209,3 +209,14 @@ def test_an_isolated_sandbox_has_its_own_memory(one):
     assert "never synced" in one.refusal("sync", "team", "create")
     one.context = outside
     assert one.texts() == ["shared"]
+
+
+def test_forgetting_deletes_the_one_entry_that_is_meant_with_its_copies(one):
+    one.remember("Prices are floats.")
+    [wrong] = one.folder.glob("*.md")
+    wrong.with_name("conflict.md").write_bytes(wrong.read_bytes())
+    one.remember("Prices are Decimal.")
+    assert "2 entries hold 'prices'" in one.refusal("memory", "forget", "prices", "--yes")
+    assert "no terminal" in one.refusal("memory", "forget", "floats")
+    assert one.ask("memory", "forget", "are", "floats", "--yes")["text"] == "Prices are floats."
+    assert (one.texts(), len(list(one.folder.glob("*.md")))) == (["Prices are Decimal."], 1)

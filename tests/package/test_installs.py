@@ -37,7 +37,7 @@ def test_the_dashboard_plays_the_demo_in_its_styles(home, programs):
         terminal.wait_for("✓ proven", 60)
         assert "╭".encode() in terminal.output
         terminal.press("2")
-        terminal.wait_for("No run yet")
+        terminal.wait_for("Add total")
 
 
 async def test_the_server_has_the_pinned_surface_and_installs(home, programs):

@@ -62,6 +62,11 @@ def test_a_delegate_reports_what_really_ran_and_cannot_delegate_again(home):
     assert (unpinned["state"], unpinned["status"], unpinned["ran"].startswith("gpt-")) == ("done", "unpinned", True)
 
 
+def test_an_alias_goes_to_the_host_that_knows_it_for_one(home):
+    refused = stage_of(home, {Codex: [GPT], ClaudeCode: [CLAUDE]})({}, "delegate", "--model", "opus", "Go.")
+    assert (refused.code, "claude-code: opus is an alias" in refused.stderr, refused.wire) == (2, True, [])
+
+
 def test_a_stopped_delegate_is_no_longer_working(home):
     host = Codex(home.path, home.workspace)
     host.invite(host, GPT)

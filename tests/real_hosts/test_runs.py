@@ -381,3 +381,19 @@ with Terminal([sys.argv[1]], dict(os.environ), cwd=os.getcwd()) as terminal:
 def test_a_run_is_started_from_a_file_in_the_dashboard(home):
     done = launching_shop(home)([BIN / "python", "-c", START_IN_THE_DASHBOARD, BIN / "orrery-tui"])
     assert (done.code, [run.state for run in store.latest(home.context, None, 9)]) == (0, ["accepted"]), done.stderr
+
+
+CLAIM_ELSEWHERE = """
+import os, subprocess, sys
+from tests.terminal import Terminal
+with Terminal([sys.argv[1], "spec", "run", "../spec.md", "--yes"], dict(os.environ), cwd=os.getcwd()) as terminal:
+    terminal.wait_for("Is that your doing", 60)
+    subprocess.run([sys.argv[1], "runs", *os.listdir("../orrery/runs"), "--claim", "--yes"], check=True)
+    terminal.wait_for("accepted", 60)
+"""
+
+
+def test_a_question_at_the_terminal_gives_way_to_a_claim_from_elsewhere(home):
+    worker = [Shell("python3 -c \"open('odd.txt', 'w')\""), *WORK]
+    done = launching_shop(home)([BIN / "python", "-c", CLAIM_ELSEWHERE, BIN / "orrery"], worker)
+    assert (done.code, [run.claimed for run in store.latest(home.context, None, 9)]) == (0, [{"odd.txt"}]), done.stderr

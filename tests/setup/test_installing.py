@@ -243,3 +243,13 @@ def test_a_moved_project_is_adopted_or_forgotten(home):
     shutil.rmtree(home.workspace)
     apply(home, plan_forget, None)
     assert store.installs(home.context) == []
+
+
+def test_resetting_the_last_pins_takes_the_approvals_back(home):
+    for client in ("codex", "gemini"):
+        install(home, client)
+        home.run("uninstall", "--client", client, "--yes")
+    home.run("approvals", "grant", "--launch", "writing", "--yes")
+    for client, left in (("codex", 1), ("gemini", 0)):
+        home.run("reset", "--client", client, "--yes")
+        assert home.run("approvals", "list").stdout.count("start hosts") == left

@@ -5,7 +5,7 @@ from orrery_engine.core.errors import OrreryError
 from orrery_engine.setup.profile import Preferences
 from orrery_engine.setup.validation import refuse_secrets_and_controls, to_profile
 from tests.rig import Codex
-from tests.setup.helpers import suggested
+from tests.setup.helpers import installer, suggested
 
 
 def to_a_profile(home, client="codex", roles=None, workspace=None, **fields):
@@ -82,3 +82,13 @@ def test_a_secret_is_refused_at_any_depth_and_never_repeated(key):
     with pytest.raises(OrreryError, match=key) as refusal:
         refuse_secrets_and_controls({"roles": [{"a": {key: "hunter2"}}]})
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_model_that_is_nearly_one_of_the_hosts_gets_a_warning(home):
+    home.context.env["PATH"] = str(Codex.program().parent)
+
+    def doubts(model):
+        return [text for text in installer(home, routine=model)().warnings if "does not list" in text]
+
+    assert doubts("gpt-5.6-tera") == ["Codex does not list gpt-5.6-tera. Did you mean gpt-5.6-terra?"]
+    assert doubts("gpt-5.6-terra") == doubts("our-gateway/coder") == []

@@ -30,10 +30,14 @@ async def until(pilot, condition, seconds=30):
     await pilot.pause()
 
 
+def is_idle(dashboard):
+    return dashboard.live.is_idle and all(view.loader.is_idle for view in dashboard.views.values())
+
+
 async def settle(pilot):
     for _ in range(2):  # What one query shows may ask for another.
         await pilot.pause()
-        await until(pilot, lambda: dashboard_of(pilot.app).live.is_idle)
+        await until(pilot, lambda: is_idle(dashboard_of(pilot.app)))
 
 
 async def press(pilot, *keys):
@@ -42,8 +46,8 @@ async def press(pilot, *keys):
         await settle(pilot)
 
 
-async def see(pilot, *texts):
-    await until(pilot, lambda: all(text in screen_text(pilot.app) for text in texts))
+async def see(pilot, *texts, seconds=30):
+    await until(pilot, lambda: all(text in screen_text(pilot.app) for text in texts), seconds)
 
 
 @asynccontextmanager

@@ -15,14 +15,14 @@ from tests.tui.test_setup import walk
 
 async def test_add_and_remove_a_sandbox(home):
     async with running(home) as pilot:
-        await walk(pilot, ("4", "Only your own logins"), ("x", "leaves it alone"), ("escape n", "keeps both apart"))
+        await walk(pilot, ("4", "Only your own logins"), ("x n", "keeps both apart"))
         await walk(pilot, ("end enter", "Name the sandbox"), ("minus enter", "cannot be a name"))
         await walk(pilot, ("backspace [ b ] enter", "isolated sessions"), ("end enter", "orrery enter '[b]'"))
         await walk(pilot, ("escape x", "lost for good"))
         assert store.read(home.context).sandboxes
         await walk(pilot, ("y", "Only your own logins"))
         write(home.context.state / "accounts/register.json", "{")
-        await walk(pilot, ("1 4", "They cannot be read"))
+        await walk(pilot, ("", "They cannot be read"))
 
 
 def test_the_login_gets_the_terminal_and_gives_it_back(home):
@@ -36,7 +36,8 @@ def test_the_login_gets_the_terminal_and_gives_it_back(home):
     assert store.read(home.context).named("w", "claude-code")
 
 
-@pytest.mark.parametrize(("size", "filled"), [((80, 24), False), ((200, 60), True)], ids=["empty-80x24", "200x60"])
+@pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["80x24", "200x60"])
+@pytest.mark.parametrize("filled", [False, True], ids=["empty", "filled"])
 def test_snapshots(home, snap_compare, monkeypatch, size, filled):
     numbers = itertools.count(0x3FA91C07)
     monkeypatch.setattr("secrets.token_hex", lambda _: f"{next(numbers):x}")

@@ -17,11 +17,11 @@ from tests.tui.driving import dashboard_of, press, running, screen_text, see, te
 
 
 def titles(pilot):
-    return [lane.title for lane in dashboard_of(pilot.app).lanes.page.lanes]
+    return [lane.title for lane in dashboard_of(pilot.app).lanes.list.page.lanes]
 
 
 def selected(pilot):
-    return dashboard_of(pilot.app).lanes.selected.title
+    return dashboard_of(pilot.app).lanes.list.selected.title
 
 
 async def test_a_lane_that_goes_wrong_is_announced_once_and_history_is_not(home):
@@ -48,7 +48,7 @@ async def test_filters_and_search(home):
         await press(pilot, "h", "h")
         await see(pilot, "No lane fits", "Astra · claude-code · “sign”")
         await press(pilot, "escape", "w")
-        assert len(titles(pilot)) == 7
+        assert len(titles(pilot)) == 8
 
 
 async def test_sol_pane_shows_the_review_that_followed_the_lane(home):
@@ -108,7 +108,9 @@ async def test_the_demo_runs_through_the_real_readers_and_leaves_nothing(home, m
     monkeypatch.setattr(orrery_engine.demo, "SECONDS_BETWEEN_SCENES", 0)
     async with running(home) as pilot:
         await press(pilot, "D")
-        await see(pilot, "DEMO", "1 mismatch", "6 proven", "▲ fix-first", "✓ ship")
+        await see(pilot, "DEMO", "1 mismatch", "7 proven", "▲ fix-first", "✓ ship")
+        await press(pilot, "2")
+        await see(pilot, "✗ stopped", "Rotate the signing keys  ", "1 of 3")
         stage = dashboard_of(pilot.app).context.home
         await press(pilot, "D")
         await see(pilot, "No subagent has run")

@@ -37,6 +37,11 @@ async def test_a_note_is_written_read_and_followed(home):
         await see(pilot, "# Memory of shop")
         await press(pilot, "escape", "S")
         await see(pilot, "sync     ○")
+        await press(pilot, "escape", "x")
+        await see(pilot, "Delete this entry?")
+        await press(pilot, "y")
+        await see(pilot, "1 of 1")
+    assert [entry.text for entry in notes.load(home.context, home.workspace).current] == ["[b]x"]
 
 
 async def test_damaged_settings_are_explained(home):
@@ -46,7 +51,8 @@ async def test_damaged_settings_are_explained(home):
         await see(pilot, "✗", "damaged")
 
 
-@pytest.mark.parametrize(("size", "filled"), [((80, 24), False), ((200, 60), True)], ids=["empty-80x24", "200x60"])
+@pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["80x24", "200x60"])
+@pytest.mark.parametrize("filled", [False, True], ids=["empty", "filled"])
 def test_memory_view(home, snap_compare, size, filled):
     if filled:
         fill(home)
@@ -54,6 +60,6 @@ def test_memory_view(home, snap_compare, size, filled):
     async def drive(pilot):
         await settle(pilot)
         await press(pilot, "6")
-        await see(pilot, "not as" if filled else "Nothing is remembered")
+        await see(pilot, "Others wrote" if filled else "Nothing is remembered")
 
     assert snap_compare(OrreryApp(home.context, home.workspace), terminal_size=size, run_before=drive)

@@ -17,7 +17,7 @@ from orrery_tui.app import OrreryApp
 from tests.runs.parent import Parent
 from tests.runs.shop import open_shop
 from tests.support import write
-from tests.tui.driving import NOW, running, settle
+from tests.tui.driving import NOW, running, screen_text, settle
 from tests.tui.test_setup import walk
 
 
@@ -34,17 +34,15 @@ async def test_approve_claim_stop_and_revert(parent):
             pilot,
             ("", "1 waits for you (W)"),
             ("", "[b]Add[/b] ␛ total"),
-            ("W enter", "run `true`"),
+            ("W", "run `true`"),
             ("y", "● implement"),
         )
         assert [each.granted_at is not None for each in approvals(parent.context)] == [True]
         parent.work()
         write(parent.workspace / "mine.txt", "x")
         parent.verify()
-        await walk(pilot, ("", "It waits for you"), ("W", "claim mine.txt"), ("enter", "Are these changes yours?"))
-        await walk(
-            pilot, ("y", "Claimed by a person"), ("R", "Only a stopped run"), ("escape x", "Its jobs are cancelled")
-        )
+        await walk(pilot, ("", "It waits for you"), ("W", "Are these changes yours?"))
+        await walk(pilot, ("y", "Claimed by a person"), ("R x", "Its jobs are cancelled"))
         await walk(pilot, ("y", "stopped by the user"), ("R", "remove  total.py"), ("y", "versions are kept"))
         await walk(
             pilot,
@@ -75,7 +73,7 @@ def tell_of_runs(parent, monkeypatch):
 
     parent.open(objective="Rename the coupon field", files=["coupon.py"])
     parent.work({"coupon.py": "x\n"}, effort="low")
-    parent.open("high", objective="Rotate the signing keys", files=["keys.py"], verification=["pytest tests/keys"])
+    parent.open("high", objective="Rotate the signing keys", files=["keys.py"], verification=["make test-keys"])
     parent.review("Keep the old key for a day.\nVERDICT: ship", "consult")
     parent.work({"keys.py": "def rotate():\n    pass\n"})
     verify(1, "FAILED tests/keys/test_rotate.py::test_overlap\n")
@@ -93,8 +91,12 @@ def tell_of_runs(parent, monkeypatch):
 
 SCREENS = {
     "runs": [("2", "Document the cart"), ("j", "is mended")],
-    "waiting": [("2", "Document the cart"), ("W", "These wait")],
-    "approval": [("2", "Document the cart"), ("W", "These wait"), ("enter", "May agents")],
+    "approvals": [("2", "Document the cart"), ("W", "May agents"), ("y", "● implement"), ("W", "Nothing waits")],
+    "approval": [("2", "Document the cart"), ("W", "May agents")],
+    "everywhere": [("a 2", "Document the cart"), ("j j", "· ~/shop")],
+    "stop": [("2", "Document the cart"), ("x", "Its jobs are cancelled")],
+    "revert": [("2", "Document the cart"), ("G R", "remove  coupon.py")],
+    "resume": [("2", "Document the cart"), ("c", "Resume this run?")],
     "start": [("2", "Document the cart"), ("n", "A Markdown file"), ("x enter", "There is no file named x")],
     **{
         page: [("2", "Document the cart"), ("j enter" + " right" * number, f"▸ {page}")]
@@ -116,3 +118,20 @@ def test_snapshots(parent, snap_compare, monkeypatch, name, size):
         await settle(pilot)
 
     assert snap_compare(OrreryApp(parent.context, parent.workspace), terminal_size=size, run_before=drive)
+
+
+async def test_the_list_of_approvals_follows_what_waits_and_scrolls_with_its_cursor(parent):
+    async with running(parent.home, (80, 24)) as pilot:
+        await walk(pilot, ("W", "Nothing waits"))
+        parent.open(asker=Asker.MODEL, verification=[f"echo {number:02}" for number in range(40)])
+        await walk(pilot, ("", "These wait"), ("G k", "▌! waits    run `echo 39`"), ("g", "These wait"))
+        progress.stop(parent.context, parent.id, "No.")
+        await walk(pilot, ("", "Nothing waits"))
+
+
+async def test_outside_a_project_nothing_is_asked_that_would_be_refused(parent):
+    parent.home.workspace = parent.home.path
+    async with running(parent.home) as pilot:
+        await walk(pilot, ("3", "Nobody has been asked"), ("e", "open orrery-tui in the project's folder"))
+        await walk(pilot, ("escape i", "1 of 4"), ("enter", "is not a project"))
+        assert "This project" not in screen_text(pilot.app)

@@ -20,7 +20,7 @@ async def test_other_workspaces_and_copying(home):
         await press(pilot, "5")
         await see(pilot, "No conversation yet")
         await press(pilot, "enter", "a")
-        await see(pilot, "Far away", "~/garden")
+        await see(pilot, "Far away", "~/garden", seconds=5)
         await press(pilot, "y")
         assert pilot.app.clipboard == "orrery resume abc"
 
@@ -36,7 +36,8 @@ def test_enter_resumes_in_this_terminal_and_the_dashboard_returns(home):
             terminal.wait_for(awaited)
 
 
-@pytest.mark.parametrize(("chats", "size"), [({}, (80, 24)), (CHATS, (200, 60))], ids=["empty-80x24", "200x60"])
+@pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["80x24", "200x60"])
+@pytest.mark.parametrize("chats", [{}, CHATS], ids=["empty", "filled"])
 def test_snapshots(home, snap_compare, chats, size):
     home.context = structs.replace(home.context, now=lambda: NOW)
     for session, (title, minutes_ago) in chats.items():

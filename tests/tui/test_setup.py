@@ -51,9 +51,9 @@ async def test_install_connect_and_uninstall(home):
         await pilot.press("y", "enter")
         assert list(tree(home)) == [".codex/config.toml"]
         await walk(pilot, WIZARD["installed"], ("c", "Add the guard"), ("n", "+ [mcp_servers.orrery]"))
-        await walk(pilot, ("y", "You can then ask it"), ("enter", "start read-only hosts"))
+        await walk(pilot, ("y", "start read-only hosts"), ("y", "You can then ask it"))
         assert 'model = "gpt-x"' in (home.path / ".codex/agents/orrery-routine.toml").read_text()
-        await walk(pilot, ("y", "~/shop · codex"), ("", "gpt-x"), ("u", "Remove the roles"), ("y", "Uninstalled"))
+        await walk(pilot, ("enter", "~/shop · codex"), ("", "gpt-x"), ("u", "Remove the roles"), ("y", "Uninstalled"))
     assert sorted(tree(home)) == [
         ".codex/config.toml",
         ".codex/skills/orrery-setup/SKILL.md",
@@ -140,3 +140,18 @@ def test_snapshots(home, snap_compare, monkeypatch, name, size):
         await settle(pilot)
 
     assert snap_compare(OrreryApp(home.context, home.workspace), terminal_size=size, run_before=drive)
+
+
+async def test_the_doctor_does_not_offer_to_rebuild_a_project_that_has_moved(home):
+    install(home)
+    async with running(home) as pilot:
+        home.workspace.rename(home.path / "moved")
+        await walk(pilot, ("o", "Run `orrery adopt` where"), ("f", "Forget the projects"))
+        assert "Write the saved pins" not in screen_text(pilot.app)
+
+
+async def test_a_host_is_connected_without_the_wizard(home):
+    async with running(home) as pilot:
+        await walk(pilot, ("C", "Connect · Host"), ("enter", "Add the guard"), ("n", "+ [mcp_servers.orrery]"))
+        await walk(pilot, ("y", "No usual test command"), ("n", "Restart Codex"))
+    assert "[mcp_servers.orrery]" in (home.path / ".codex/config.toml").read_text()

@@ -36,14 +36,25 @@ def compare(snap_compare, home):
     ids=["working", "mismatch", "review_light", "lane", "help", "usage", "search", "nothing_fits"],
 )
 def test_story(home, compare, size, keys):
-    tell_story(home, steps_left=8)
+    tell_story(home, steps_left=12)
     assert compare(size, *keys.split())
+
+
+@each_size
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [("2 j", "Rotation works"), ("3", "round 2 of 2"), ("C", "Connect · Host")],
+    ids=["runs", "council", "connect"],
+)
+def test_the_rest_of_the_story(home, compare, size, keys, text):
+    tell_story(home, steps_left=12)
+    assert compare(size, *keys.split(), then=lambda pilot: see(pilot, text))
 
 
 @each_size
 def test_no_colour(home, compare, size, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    tell_story(home, steps_left=8)
+    tell_story(home, steps_left=12)
     assert compare(size, *"jjjj")
 
 
@@ -60,7 +71,7 @@ def test_accepting_a_name(home, compare, size):
     tell_story(home)
     log = next((home.path / ".claude").rglob("*.jsonl"))
     replace_in(log, '"requestedModel":"claude-sonnet-5-5"', '"requestedModel":"claude-sonnet-5-6"')
-    assert compare(size, *"jjjjA")
+    assert compare(size, *"jjjjA", then=lambda pilot: see(pilot, "Say yes only"))
 
 
 @each_size

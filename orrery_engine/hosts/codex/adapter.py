@@ -53,9 +53,6 @@ class CodexAdapter(Adapter):
     suggestions = suggest("gpt-5.6-terra", "gpt-6-astra", "gpt-5.6-sol") | {"luna": Pin(None, "gpt-5.6-luna", "max")}
     advisor_keys = {"sandbox_mode": "read-only"}
 
-    def __init__(self) -> None:
-        self._catalogs: dict[str | None, list[_Model]] = {}
-
     def comment(self, text: str) -> str:
         return f"# {text}"  # One unknown key would make Codex drop the role.
 
@@ -146,11 +143,7 @@ class CodexAdapter(Adapter):
         return bool(settings.dig(meta.get("x-codex-turn-metadata"), "subagent_kind") == "thread_spawn")
 
     def _catalog(self, context: Context) -> list[_Model]:
-        program = context.find_program(self.program)
-        if program not in self._catalogs:
-            try:
-                listing = self._ask_program(context, "debug", "models", "--bundled")
-                self._catalogs[program] = msgspec.json.decode(listing, type=_Catalog).models
-            except ValueError:
-                self._catalogs[program] = []
-        return self._catalogs[program]
+        try:
+            return msgspec.json.decode(self._ask_program(context, "debug", "models", "--bundled"), type=_Catalog).models
+        except ValueError:
+            return []

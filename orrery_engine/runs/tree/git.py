@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from orrery_engine.core.context import Context
+from orrery_engine.core.context import Context, require_folder
 from orrery_engine.core.errors import OrreryError
 
 Entry = str | None  # Git's mode and object id, with a space between. None where there is no file.
@@ -87,8 +87,7 @@ class Git:
         return env
 
     def _spawn(self, arguments: tuple[str, ...], env: dict[str, str], stdin: bytes | None) -> subprocess.Popen[bytes]:
-        if not self.root.is_dir():
-            raise OrreryError(f"{self.root} is gone.", "Put it back, or stop the run.")
+        require_folder(self.root)
         source = subprocess.DEVNULL if stdin is None else subprocess.PIPE
         try:
             return subprocess.Popen(

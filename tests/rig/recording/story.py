@@ -1,4 +1,4 @@
-"""The demo's plot: seven delegations in a small shop, one of which does not run on its pin."""
+"""The demo's plot: three runs and a council in a small shop. One worker does not run on its pin."""
 
 from dataclasses import dataclass
 
@@ -104,7 +104,51 @@ TESTS = "python3 -m unittest"
 
 
 @dataclass(frozen=True)
+class Task:
+    lane: str
+    reason: str
+    objective: str
+    files: tuple
+    interfaces: str
+    constraints: str = "No new dependencies."
+
+
+CART_TASK = Task(
+    "routine", "One function, fully specified.", "Add total() to the cart", ("cart.py", "tests/test_cart.py"),
+    "`total(cart) -> Decimal`",
+)  # fmt: skip
+ORDERS_TASK = Task(
+    "routine", "One signature changes.", "Paginate the orders API", ("orders.py",), "`list_orders(store, after, limit)`"
+)
+KEYS_TASK = Task(
+    "high", "It is security work.", "Rotate the signing keys", ("keys.py", "tests/test_keys.py"),
+    "`KeyRing.rotate()` and `KeyRing.verify(message, signature)`", "Signatures in flight must still verify.",
+)  # fmt: skip
+
+TOPICS = "How many old keys should still verify?; Where should the keys be kept?"
+COUNCIL = {
+    (Codex, "gpt-5.6-sol"): [
+        "An order is signed and verified within minutes, so one old key covers everything in flight.\n"
+        "POSITION 1: One | Nothing stays in flight for longer than a rotation.\n"
+        "POSITION 2: The environment | The shop has no other secret store.",
+        "A vault is the better end state, but this shop has none to depend on.\n"
+        "POSITION 1: One | Each further key widens the window of a leak.\n"
+        "POSITION 2: The environment | It needs no new service.",
+    ],
+    (ClaudeCode, "claude-opus-5-6"): [
+        "Two rotations in quick succession would strand a signature.\n"
+        "POSITION 1: Two | It survives an emergency rotation.\n"
+        "POSITION 2: A vault | Rotation then needs no deployment.",
+        "In an emergency, stranding signatures is the point of rotating.\n"
+        "POSITION 1: One | A leaked key must stop verifying soon.\n"
+        "POSITION 2: A vault | Keys in the environment end up in crash reports.",
+    ],
+}
+
+
+@dataclass(frozen=True)
 class Scene:
+    task: Task
     host: type
     pin: Pin
     title: str
@@ -114,6 +158,7 @@ class Scene:
 
 SCENES = [
     Scene(
+        CART_TASK,
         Codex,
         TERRA,
         "add_cart_total",
@@ -127,6 +172,7 @@ SCENES = [
         ],
     ),
     Scene(
+        CART_TASK,
         Codex,
         SOL,
         "review_cart_total",
@@ -141,6 +187,18 @@ SCENES = [
         ],
     ),
     Scene(
+        KEYS_TASK,
+        Codex,
+        SOL,
+        "consult_on_key_rotation",
+        "Judge the plan for rotating the keys.",
+        [
+            Read("signing.py", tokens=(7_820, 305)),
+            Say("A ring of keys is the right shape. Keep it short.\n\nVERDICT: ship", tokens=(8_164, 871)),
+        ],
+    ),
+    Scene(
+        ORDERS_TASK,
         ClaudeCode,
         TERRA_ON_CLAUDE,
         "Paginate the orders API",
@@ -155,6 +213,7 @@ SCENES = [
         ],
     ),
     Scene(
+        KEYS_TASK,
         Codex,
         ASTRA,
         "rotate_signing_keys",
@@ -169,6 +228,7 @@ SCENES = [
         ],
     ),
     Scene(
+        KEYS_TASK,
         Codex,
         SOL,
         "review_key_rotation",
@@ -180,6 +240,7 @@ SCENES = [
         ],
     ),
     Scene(
+        KEYS_TASK,
         Codex,
         ASTRA,
         "fix_key_rotation",
@@ -192,6 +253,7 @@ SCENES = [
         ],
     ),
     Scene(
+        KEYS_TASK,
         Codex,
         SOL,
         "review_key_rotation_again",
