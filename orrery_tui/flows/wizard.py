@@ -34,8 +34,8 @@ from orrery_tui.themes import QUIET, TONES
 from orrery_tui.typeset import BLANK, fit, quiet, wrap
 
 _COLUMNS_MEAN = (
-    "Which host do you chat in? Effort: whether a pinned one holds. Sol: what keeps the reviewer from writing, if "
-    "the chat starts it (native) or Orrery does (launched). Evidence: whose word its log gives for the model.\n\n "
+    "Which host do you chat in? The columns say whether a pinned effort holds, what keeps the reviewer from writing "
+    "when the chat (native) or Orrery (launched) starts it, and what the log proves.\n\n "
 )
 
 

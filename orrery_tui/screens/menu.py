@@ -10,8 +10,6 @@ from orrery_tui.actions import BACK, CHOOSE, MOVE
 from orrery_tui.screens.sheet import Sheet
 from orrery_tui.typeset import BLANK, fit, wrap
 
-DETAIL_LINES = 5  # Fixed, so that the sheet does not jump as the cursor moves.
-
 
 class Menu(Sheet):
     def __init__(
@@ -56,6 +54,8 @@ class Menu(Sheet):
             chosen = Content.assemble(("▌", "$primary"), fit(row, width - 1)).stylize_before("on $primary 22%")
             lines.append(chosen if number == self._cursor else " " + fit(row, width - 1))
         if self._details:
-            detail = [line for paragraph in self._details[self._cursor] for line in wrap(paragraph, width)]
-            lines += [BLANK, *detail, *[BLANK] * (DETAIL_LINES - len(detail))]
+            details = [[line for paragraph in each for line in wrap(paragraph, width)] for each in self._details]
+            detail = details[self._cursor]
+            # Room for the longest, so that the sheet does not jump as the cursor moves.
+            lines += [BLANK, *detail, *[BLANK] * (max(map(len, details)) - len(detail))]
         return lines

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.suggester import SuggestFromList
-from textual.widgets import Checkbox, Footer, Input, Static
+from textual.widgets import Checkbox, Input, Static
 
 from orrery_engine.core.context import Context
 from orrery_engine.core.errors import OrreryError
@@ -40,7 +40,7 @@ class PinsForm(Step):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(can_focus=False) as form:
-            form.border_title = Content(self._title)
+            form.border_title, form.border_subtitle = Content(self._title), self.key_hints
             for lane, body in LANES.items():
                 efforts = self._adapters[lane].capabilities.efforts
                 with Horizontal():
@@ -53,7 +53,6 @@ class PinsForm(Step):
             if "luna" in self._own_host.suggestions:
                 yield _Switch(self._luna_label(), self._pins.luna, compact=True)
             yield Static(id="offered")
-        yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
         self._offer([])

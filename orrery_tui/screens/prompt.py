@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.suggester import SuggestFromList
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
 from orrery_tui.actions import BACK, ENTER, bindings
-from orrery_tui.screens.sheet import Step
+from orrery_tui.screens.sheet import Step, key_hints
 
 
 class _Field(Input):
@@ -27,11 +28,11 @@ class Prompt(Step):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(can_focus=False) as form:
-            form.border_title = Content(self._title)
+            form.border_title, form.border_subtitle = Content(self._title), key_hints([ENTER, BACK])
             yield self._field
             yield Static(self._explanation)
-        yield Footer(show_command_palette=False)
 
-    def on_input_submitted(self) -> None:
+    @on(Input.Submitted)
+    def action_submit(self) -> None:
         if text := self._field.value.strip():
             self.action_answer(text)

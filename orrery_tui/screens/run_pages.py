@@ -45,15 +45,6 @@ def gate_strip(run: Run, *, named: bool) -> Content:
     return Content(" ").join(cells)
 
 
-def invitation_lines(width: int) -> list[Content]:
-    text = (
-        "A run takes one specification through every gate: proof, scope, checks and Sol's review.\n\n"
-        "Press **i** to install the roles and connect a host, then ask its chat to use Orrery. "
-        "Or press **n** to start from a specification file."
-    )
-    return prose(text, width)
-
-
 def summary_lines(row: RunRow, width: int) -> list[Content]:
     run, receipt = row.run, receipt_of(row.run)
     lines = wrap(gate_strip(run, named=True), width)

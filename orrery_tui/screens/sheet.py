@@ -1,6 +1,6 @@
 """Sheets over the dashboard. Each is dismissed with an answer, or with None to go back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from textual import events
 from textual.app import ComposeResult
@@ -12,9 +12,22 @@ from orrery_tui.actions import CLOSE, TURN, Action
 from orrery_tui.widgets.lines import Pane, Typesetter
 
 
+def key_hints(actions: Iterable[Action]) -> Content:
+    """For a sheet's own frame: on a large screen, a footer is far from the question."""
+    hints = (
+        Content.assemble(
+            (action.shown_keys.split()[0], "bold $text-primary"), (f" {action.footer}", "$foreground")
+        ).stylize(f"@click=screen.{action.name}")
+        for action in actions
+        if action.footer
+    )
+    return Content("  ").join(hints)
+
+
 class Step(ModalScreen[object]):
     def __init__(self, actions: Sequence[Action]) -> None:
         super().__init__()
+        self.key_hints = key_hints(actions)
         for action in actions:
             self._bindings.bind(action.keys, action.name, action.footer or "", show=bool(action.footer), priority=True)
 
@@ -42,13 +55,12 @@ class Sheet(Step):
     def __init__(self, title: str, typesetter: Typesetter, *actions: Action) -> None:
         super().__init__(actions or [CLOSE])
         self.pane = Pane()
-        self.pane.border_title = Content(title)
+        self.pane.border_title, self.pane.border_subtitle = Content(title), self.key_hints
         self._typesetter = typesetter
         self._only_informs = not actions
 
     def compose(self) -> ComposeResult:
         yield self.pane
-        yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
         self.show(self._typesetter)

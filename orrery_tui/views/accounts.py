@@ -4,8 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import on
-from textual.app import ComposeResult
-from textual.containers import Horizontal
 from textual.content import Content
 
 from orrery_engine.accounts import listing
@@ -17,8 +15,8 @@ from orrery_engine.hosts import HOSTS
 from orrery_tui.actions import ACCOUNTS, bindings
 from orrery_tui.flows import accounts as flows
 from orrery_tui.screens.sheet import Sheet
-from orrery_tui.typeset import BLANK, fit, labelled, marked, quiet, remark, wrap
-from orrery_tui.views.base import View
+from orrery_tui.typeset import BLANK, fit, labelled, marked, quiet, wrap
+from orrery_tui.views.rows import RowsView
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
@@ -33,39 +31,24 @@ _INVITATION = (
 )
 
 
-class AccountsView(View):
+class AccountsView(RowsView[Row]):
     BINDINGS = bindings(ACCOUNTS)
     POLL_SECONDS = 2
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(dashboard)
-        self._only_origin, self._failure = True, ""
-        self.list: RowList[Row] = RowList("Accounts and sandboxes", lambda row: row.folder, self._row)
-        self._details = Pane(classes="main")
-
-    def compose(self) -> ComposeResult:
-        yield self.list
-        yield Horizontal(self._details, classes="panes")
+        self._details, self._only_origin = Pane(classes="main"), True
+        super().__init__(dashboard, "Accounts and sandboxes", lambda row: row.folder, self._details)
 
     async def load(self) -> None:
         rows: list[Row] = [*listing.accounts(self.context), *listing.sandboxes(self.context)]
         self._only_origin = all(row.name == ORIGIN for row in rows)
-        self.list.show(rows)
-
-    def show_failure(self, failure: str) -> None:
-        self._failure = failure
-        self.list.show([])
+        self.show_rows(rows)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "remove" or (self.list.selected is not None and self.list.selected.name != ORIGIN)
 
-    @on(RowList.Moved)
-    def _show_selected(self) -> None:
-        self.refresh_bindings()
-        if (row := self.list.selected) is None:
-            self._details.border_title = "They cannot be read"
-            self._details.show(partial(remark, "✗", Tone.BAD, self._failure))
-        elif self._only_origin:
+    def show_selected(self, row: Row) -> None:
+        if self._only_origin:
             self._details.border_title = "Only your own logins so far"
             self._details.show(_invitation_lines)
         else:
@@ -88,7 +71,7 @@ class AccountsView(View):
         facts = ((label, printable(text)) for label, text in row.facts(self.context))
         return labelled([("switch", Content.styled(printable(row.command()), "$text-primary")), *facts], 11, width)
 
-    def _row(self, row: Row, width: int) -> Content:
+    def row(self, row: Row, width: int) -> Content:
         if isinstance(row, SandboxRow):
             kind, note = "Sandbox", row.summary()
         else:

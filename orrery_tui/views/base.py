@@ -1,17 +1,13 @@
 """What the views share: each loads in the background, one load at a time, and shows its own failure."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from datetime import datetime
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.containers import Vertical
-from textual.content import Content
 
 from orrery_engine.core.errors import OrreryError, explain
 from orrery_engine.core.text import printable
-from orrery_engine.evidence.wording import when
 from orrery_tui.live import Refresher
-from orrery_tui.typeset import fit, project_cell, quiet
 from orrery_tui.widgets.cursor_list import CursorList
 
 if TYPE_CHECKING:
@@ -53,11 +49,6 @@ class View(Vertical):
     def copy_text(self, text: str) -> None:
         self.app.copy_to_clipboard(printable(text))
         self.notify(printable(text), title="Copied", markup=False)
-
-    def first_cells(self, moment: datetime, workspace: str, width: int) -> Sequence[Content]:
-        """When, and among several workspaces, where."""
-        time = fit(quiet(when(moment, self.context.now())), 6)
-        return [time, project_cell(workspace, width)] if self.dashboard.choices.everywhere else [time]
 
     def _poll(self) -> None:
         if self.display and self.may_have_changed():

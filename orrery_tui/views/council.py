@@ -5,8 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import on
-from textual.app import ComposeResult
-from textual.containers import Horizontal
 from textual.content import Content
 
 from orrery_engine.core.text import printable
@@ -16,8 +14,8 @@ from orrery_engine.jobs.records import JobState
 from orrery_tui.actions import COUNCIL, bindings
 from orrery_tui.flows import council as flows
 from orrery_tui.screens.council import ErrandScreen, answer_lines, round_lines
-from orrery_tui.typeset import fit, marked, prose, quiet, remark
-from orrery_tui.views.base import View
+from orrery_tui.typeset import fit, marked, quiet, remark
+from orrery_tui.views.rows import RowsView
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
@@ -26,24 +24,20 @@ if TYPE_CHECKING:
 
 MOST_ERRANDS = 100
 _INVITATION = (
+    "**Nobody has been asked yet**\n\n"
     "A council puts the same topics to several vendors' models, read-only, and counts their votes round by round. "
     "Press **n** to convene one.\n\nPress **e** to delegate one question to one host."
 )
 
 
-class CouncilView(View):
+class CouncilView(RowsView[errands.Progress]):
     BINDINGS = bindings(COUNCIL)
+    INVITATION = _INVITATION
     POLL_SECONDS, RESTS_ON_THE_LEDGER = 1, True
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(dashboard)
-        self._rows = list[errands.Progress]()
-        self.list: RowList[errands.Progress] = RowList("Council", lambda row: row.errand.id, self._row)
-        self._pane = Pane()
-
-    def compose(self) -> ComposeResult:
-        yield self.list
-        yield Horizontal(self._pane, classes="panes")
+        self._pane, self._rows = Pane(), list[errands.Progress]()
+        super().__init__(dashboard, "Council", lambda row: row.errand.id, self._pane)
 
     def may_have_changed(self) -> bool:
         return any(row.state is JobState.RUNNING for row in self._rows)
@@ -52,24 +46,15 @@ class CouncilView(View):
         self._rows = await asyncio.to_thread(
             errands.latest, self.context, self.dashboard.wanted().workspace, MOST_ERRANDS
         )
-        self.list.show(self._rows)
+        self.show_rows(self._rows)
         if isinstance(screen := self.app.screen, ErrandScreen):
             screen.follow(next((row.errand for row in self._rows if row.errand.id == screen.errand.id), screen.errand))
-
-    def show_failure(self, failure: str) -> None:
-        self._pane.show(partial(remark, "✗", Tone.BAD, failure))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         row = self.list.selected
         return {"open_inquiry": bool(row), "stop": row is not None and row.state is JobState.RUNNING}.get(action, True)
 
-    @on(RowList.Moved)
-    def _show_selected(self) -> None:
-        self.refresh_bindings()
-        if (row := self.list.selected) is None:
-            self._pane.border_title = "Nobody has been asked yet"
-            self._pane.show(partial(prose, _INVITATION))
-            return
+    def show_selected(self, row: errands.Progress) -> None:
         errand = row.errand
         number = max((answer.round for answer in errand.answers), default=1)
         self._pane.border_title = Content.assemble(
@@ -98,7 +83,7 @@ class CouncilView(View):
         if row := self.list.selected:
             self.start_flow(partial(flows.stop, errand=row.errand))
 
-    def _row(self, row: errands.Progress, width: int) -> Content:
+    def row(self, row: errands.Progress, width: int) -> Content:
         errand = row.errand
         outcomes = Content(" ").join(marked(report.OUTCOME_MARKS[each.outcome]) for each in votes.count(errand))
         answer = report.last_answer(errand)

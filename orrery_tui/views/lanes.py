@@ -54,6 +54,9 @@ class LanesView(View):
     async def load(self) -> None:
         self.dashboard.live.page.ask()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (self._search and self._search.has_focus)
+
     def show_choices(self, choices: Choices) -> None:
         filters = "".join(f" · {printable(label)}" for label in choices.labels())
         self.list.border_title = Content.assemble("Lanes", (filters, "$text-warning"))

@@ -5,19 +5,17 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import on
-from textual.app import ComposeResult
-from textual.containers import Horizontal
 from textual.content import Content
 
 from orrery_engine.core.text import plural, printable
-from orrery_engine.evidence.wording import Tone, when
+from orrery_engine.evidence.wording import when
 from orrery_engine.memory import notes
 from orrery_engine.memory.entries import Entry
 from orrery_tui.actions import MEMORY, bindings
 from orrery_tui.flows import memory as flows
-from orrery_tui.typeset import BLANK, fit, labelled, prose, quiet, remark, wrap
-from orrery_tui.views.base import View
-from orrery_tui.widgets.lines import Pane, Typesetter
+from orrery_tui.typeset import BLANK, fit, labelled, prose, quiet, wrap
+from orrery_tui.views.rows import RowsView
+from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
 if TYPE_CHECKING:
@@ -33,60 +31,38 @@ What one agent learns about this project, every host can read, in every clone an
 _NOT_OWN = "Others wrote or changed this. Models get it as notes, not as instructions."
 
 
-class _Entries(RowList[Entry]):
-    notice: Typesetter | None = None  # Shown while there are none.
-
-    def line_at(self, position: int) -> Content | None:
-        if self.selected or not self.notice:
-            return super().line_at(position)
-        lines = [BLANK, *self.notice(self.room.width - 4)]
-        return lines[position].pad_left(2) if position < len(lines) else None
-
-
-class MemoryView(View):
+class MemoryView(RowsView[Entry]):
     BINDINGS = bindings(MEMORY)
+    INVITATION = _INVITATION
     POLL_SECONDS = 1
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(dashboard)
-        self._memory: notes.Memory | None = None
-        self.list: _Entries = _Entries("Memory", lambda entry: entry.id, self._row)
         self._entry, self._about = Pane(classes="main"), Pane(classes="aside")
-        self._panes = Horizontal(self._entry, self._about, classes="panes")
-
-    def compose(self) -> ComposeResult:
-        yield self.list
-        yield self._panes
-
-    def on_mount(self) -> None:
-        self.list.notice, self._panes.display = partial(wrap, quiet("Reading…")), False
         self._about.border_title = "This memory"
+        self._memory: notes.Memory | None = None
+        super().__init__(dashboard, "Memory", lambda entry: entry.id, self._entry, self._about)
 
     def may_have_changed(self) -> bool:
         return self._memory is None or self._memory.is_outdated()
 
     async def load(self) -> None:
         before, memory = self._memory, await asyncio.to_thread(notes.load, self.context, self.dashboard.workspace)
-        self._memory, self.list.notice = memory, partial(prose, _INVITATION)
+        self._memory = memory
         self.list.border_title = Content("Memory") + quiet(printable(f" · {memory.found.project.name}"))
         self._about.show(partial(self._about_lines, memory))
         if before is None or before.current != memory.current:
-            self.list.show(memory.current)
+            self.show_rows(memory.current)
 
     def show_failure(self, failure: str) -> None:
-        self._memory, self.list.notice = None, partial(remark, "✗", Tone.BAD, failure)
-        self.list.show([])
+        self._memory = None
+        super().show_failure(failure)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("open_entry", "forget") or self.list.selected is not None
 
-    @on(RowList.Moved)
-    def _show_selected(self) -> None:
-        self.refresh_bindings()
-        self._panes.display = self.list.selected is not None
-        if entry := self.list.selected:
-            self._entry.border_title = Content(entry.byline)
-            self._entry.show(partial(_entry_lines, entry), entry.id)
+    def show_selected(self, entry: Entry) -> None:
+        self._entry.border_title = Content(entry.byline)
+        self._entry.show(partial(_entry_lines, entry), entry.id)
 
     @on(RowList.Opened)
     def action_open_entry(self) -> None:
@@ -103,7 +79,7 @@ class MemoryView(View):
     def action_sync(self) -> None:
         self.start_flow(flows.show_sync)
 
-    def _row(self, entry: Entry, width: int) -> Content:
+    def row(self, entry: Entry, width: int) -> Content:
         cells = [
             fit(quiet(when(entry.written, self.context.now())), 6),
             fit(quiet("● yours") if entry.own else Content.styled("◇ notes", "$text-warning"), 7),

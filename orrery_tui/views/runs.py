@@ -4,8 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import on
-from textual.app import ComposeResult
-from textual.containers import Horizontal
 from textual.content import Content
 
 from orrery_engine.core.text import printable
@@ -17,8 +15,8 @@ from orrery_tui.run_glance import RunRow, Runs
 from orrery_tui.screens import run_pages
 from orrery_tui.screens.run import RunScreen
 from orrery_tui.themes import ERROR, QUIET, colour_of
-from orrery_tui.typeset import fit, marked, quiet
-from orrery_tui.views.base import View
+from orrery_tui.typeset import BLANK, fit, marked, quiet
+from orrery_tui.views.rows import RowsView
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
@@ -26,43 +24,36 @@ if TYPE_CHECKING:
     from orrery_tui.screens.dashboard import Dashboard
 
 _ROOMY = 120
+_SHORTEST_REMARK = 10
+_INVITATION = (
+    "**No run yet**\n\nA run takes one specification through every gate: proof, scope, checks and Sol's review.\n\n"
+    "Press **i** to install the roles and connect a host, then ask its chat to use Orrery. "
+    "Or press **n** to start from a specification file."
+)
 
 
-class RunsView(View):
+class RunsView(RowsView[RunRow]):
     BINDINGS = bindings(RUN)
+    INVITATION = _INVITATION
     RESTS_ON_THE_LEDGER = True
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(dashboard)
-        self._runs = Runs()
-        self.list: RowList[RunRow] = RowList("Runs", lambda row: row.run.id, self._row)
         self._summary, self._sol = Pane(classes="main"), Pane(classes="aside")
-
-    def compose(self) -> ComposeResult:
-        yield self.list
-        yield Horizontal(self._summary, self._sol, classes="panes")
+        self._sol.border_title = "Sol"
+        super().__init__(dashboard, "Runs", lambda row: row.run.id, self._summary, self._sol)
 
     async def load(self) -> None:
-        self._runs = self.dashboard.live.runs or Runs()
-        self.list.show(self._runs.rows)
+        runs = self.dashboard.live.runs or Runs()
+        self.show_rows(runs.rows)
         if isinstance(screen := self.app.screen, RunScreen):
-            screen.follow(self._runs)
+            screen.follow(runs)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Only what can be done to this run is offered."""
         if (row := self.list.selected) is None:
             return action == "start"
         return action != "on_run" or parameters[0] in row.choices
 
-    @on(RowList.Moved)
-    def _show_selected(self) -> None:
-        self.refresh_bindings()
-        row = self.list.selected
-        self._sol.display, self._sol.border_title = row is not None, "Sol"
-        if row is None:
-            self._summary.border_title = "No run yet"
-            self._summary.show(run_pages.invitation_lines)
-            return
+    def show_selected(self, row: RunRow) -> None:
         place = f" · {self.context.abbreviate(row.run.workspace)}" * self.dashboard.choices.everywhere
         self._summary.border_title = Content.assemble(row.run.id, quiet(printable(f" · round {row.run.round}{place}")))
         self._summary.show(partial(run_pages.summary_lines, row), row.run.id)
@@ -84,7 +75,7 @@ class RunsView(View):
         if row := self.list.selected:
             self.start_flow(partial(flows.ON_A_RUN[name], run_id=row.run.id))
 
-    def _row(self, row: RunRow, width: int) -> Content:
+    def row(self, row: RunRow, width: int) -> Content:
         run, roomy = row.run, width >= _ROOMY
         mark = wording.mark_of(run, waits=row.waits)
         cells = [
@@ -96,4 +87,5 @@ class RunsView(View):
         ]
         remark = row.activity or row.failure or run.setback or ""
         style = ERROR if mark.tone is Tone.BAD or row.failure else QUIET
-        return Content("  " if roomy else " ").join([*cells, Content.styled(printable(remark), style)])
+        line = Content("  " if roomy else " ").join([*cells, BLANK])
+        return line + Content.styled(printable(remark), style) if width - line.cell_length >= _SHORTEST_REMARK else line

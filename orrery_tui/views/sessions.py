@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import on
-from textual.app import ComposeResult, SuspendNotSupported
+from textual.app import SuspendNotSupported
 from textual.content import Content
 
 from orrery_engine.core.text import printable
@@ -15,8 +15,8 @@ from orrery_engine.hosts.conversations import CONVERSATIONS
 from orrery_engine.sessions.listing import Conversation, conversations, titled
 from orrery_tui.actions import SESSIONS, bindings
 from orrery_tui.lending import terminal_lent
-from orrery_tui.typeset import BLANK, fit, labelled, prose, quiet, wrap
-from orrery_tui.views.base import View
+from orrery_tui.typeset import BLANK, fit, labelled, quiet, wrap
+from orrery_tui.views.rows import RowsView
 from orrery_tui.widgets.lines import Pane
 from orrery_tui.widgets.row_list import RowList
 
@@ -24,54 +24,33 @@ if TYPE_CHECKING:
     from orrery_tui.screens.dashboard import Dashboard
 
 MOST_ROWS = 200
-_DETAIL_HEIGHT = 9
 _INVITATION = (
+    "**No conversation yet**\n\n"
     "Conversations that you hold in this project appear here, the latest first, from {hosts}.\n\n"
     "Start one with `orrery run HOST`, and **enter** takes it up again later. "
     "Press **a** to look in every workspace."
 )
 
 
-class SessionsView(View):
+class SessionsView(RowsView[Conversation]):
     BINDINGS = bindings(SESSIONS)
+    INVITATION = _INVITATION.format(hosts=", ".join(kind.host.title for kind in CONVERSATIONS.values()))
     POLL_SECONDS = 10
 
     def __init__(self, dashboard: "Dashboard") -> None:
-        super().__init__(dashboard)
-        self.list: RowList[Conversation] = RowList("Sessions", lambda each: each.id, self._row)
         self._detail = Pane()
-        self._detail.styles.height = _DETAIL_HEIGHT
-
-    def compose(self) -> ComposeResult:
-        yield self.list
-        yield self._detail
-
-    def on_mount(self) -> None:
-        self._say("Reading your hosts' logs", "")
+        super().__init__(dashboard, "Sessions", lambda each: each.id, self._detail)
 
     async def load(self) -> None:
         place = None if self.dashboard.choices.everywhere else str(self.dashboard.workspace)
-        self.list.show(await asyncio.to_thread(lambda: titled(conversations(self.context, place)[:MOST_ROWS])))
-
-    def show_failure(self, failure: str) -> None:
-        self._say("The conversations cannot be listed", failure)
+        self.show_rows(await asyncio.to_thread(lambda: titled(conversations(self.context, place)[:MOST_ROWS])))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.list.selected is not None
 
-    def _say(self, title: str, text: str) -> None:
-        self._detail.border_title = title
-        self._detail.show(partial(prose, text))
-
-    @on(RowList.Moved)
-    def _show_selected(self) -> None:
-        self.refresh_bindings()
-        if each := self.list.selected:
-            self._detail.border_title = each.host_title
-            self._detail.show(partial(self._detail_lines, each), each.id)
-        else:
-            *others, last = (kind.host.title for kind in CONVERSATIONS.values())
-            self._say("No conversation yet", _INVITATION.format(hosts=f"{', '.join(others)} and {last}"))
+    def show_selected(self, each: Conversation) -> None:
+        self._detail.border_title = each.host_title
+        self._detail.show(partial(self._detail_lines, each), each.id)
 
     @on(RowList.Opened)
     def action_resume(self) -> None:
@@ -93,7 +72,7 @@ class SessionsView(View):
         if each := self.list.selected:
             self.copy_text(_command(each))
 
-    def _row(self, each: Conversation, width: int) -> Content:
+    def row(self, each: Conversation, width: int) -> Content:
         cells = [*self.first_cells(each.updated, each.folder, width), fit(each.host_title, 11)]
         return Content("  ").join([quiet(f"{each.index:3}"), *cells, _title(each)])
 

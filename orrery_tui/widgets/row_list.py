@@ -5,13 +5,17 @@ from typing import Generic, TypeVar
 
 from textual.content import Content
 
-from orrery_tui.typeset import fit
+from orrery_tui.typeset import BLANK, fit
 from orrery_tui.widgets.cursor_list import CursorList
+from orrery_tui.widgets.lines import Typesetter
 
 Item = TypeVar("Item")
+_WIDEST_NOTICE = 100
 
 
 class RowList(CursorList, Generic[Item]):
+    notice: Typesetter | None = None  # Shown while there are no items.
+
     def __init__(self, title: str, key: Callable[[Item], Hashable], row: Callable[[Item, int], Content]) -> None:
         super().__init__()
         self.border_title = title
@@ -30,6 +34,9 @@ class RowList(CursorList, Generic[Item]):
         self.move_to(next((number for number, item in enumerate(items) if self._key(item) == kept), 0))
 
     def line_at(self, position: int) -> Content | None:
+        if not self._items and self.notice:
+            lines = [BLANK, *self.notice(min(self.room.width - 4, _WIDEST_NOTICE))]
+            return lines[position].pad_left(2) if position < len(lines) else None
         if position >= len(self._items):
             return None
         width = self.room.width - 1

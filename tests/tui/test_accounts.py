@@ -22,7 +22,7 @@ async def test_add_and_remove_a_sandbox(home):
         assert store.read(home.context).sandboxes
         await walk(pilot, ("y", "Only your own logins"))
         write(home.context.state / "accounts/register.json", "{")
-        await walk(pilot, ("", "They cannot be read"))
+        await walk(pilot, ("", "is damaged"))
 
 
 def test_the_login_gets_the_terminal_and_gives_it_back(home):

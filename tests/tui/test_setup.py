@@ -155,3 +155,11 @@ async def test_a_host_is_connected_without_the_wizard(home):
         await walk(pilot, ("C", "Connect · Host"), ("enter", "Add the guard"), ("n", "+ [mcp_servers.orrery]"))
         await walk(pilot, ("y", "No usual test command"), ("n", "Restart Codex"))
     assert "[mcp_servers.orrery]" in (home.path / ".codex/config.toml").read_text()
+
+
+async def test_a_sheets_keys_can_be_clicked(home):
+    async with running(home, (80, 24)) as pilot:
+        await walk(pilot, WIZARD["host"])
+        y, line = next((y, line) for y, line in enumerate(screen_text(pilot.app).split("\n")) if "enter choose" in line)
+        await pilot.click(offset=(line.index("choose"), y))
+        await see(pilot, "2 of 4")
