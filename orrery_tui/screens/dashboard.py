@@ -154,7 +154,7 @@ class Dashboard(Screen[None]):
         if hidden != was_hidden:  # Not a class on the screen, which would have every widget restyled.
             self.notice.display, self.lanes.display = hidden, not hidden
         if was_hidden and not hidden and self.focused is None:
-            self.lanes.list.focus()
+            self.set_focus(self.lanes.list)  # At once, or the list would be painted twice.
 
     def _show_bodies(self) -> None:
         now = self.context.now()

@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks import commands, dashboard, guard, runs, server, shell, sweep
+from tests.benchmarks import commands, dashboard, guard, runs, server, shapes, shell, sweep
 from tests.benchmarks.history import build_crowd, build_history
 
 STORE = Path(__file__).parents[2] / ".bench"
@@ -26,7 +26,7 @@ def built(name, build):
 def main():
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument(
-        "only", nargs="*", help="lanes, prove, dashboard, crowd, mcp, guard, shell, runs, sweep, sweep10"
+        "only", nargs="*", help="lanes, prove, dashboard, crowd, mcp, guard, shell, runs, shapes, sweep, sweep10"
     )
     parser.add_argument("--history", type=Path, help="a home with a truth.json, in place of the generated history")
     options = parser.parse_args()
@@ -52,6 +52,9 @@ def main():
         "shell": lambda state: shell.start(state.parent, state),
         "sweep": lambda state: sweep.sweep(state.parent, history(), 1),
         "sweep10": lambda state: sweep.sweep(state.parent, ten_times(), 10),
+        "shapes": lambda state: (
+            result for name, build in shapes.SHAPES.items() for result in shapes.shape(name, built(name, build), state)
+        ),
         "runs": lambda state: runs.runs(state.parent),
     }
     if unknown := set(options.only) - set(suites):

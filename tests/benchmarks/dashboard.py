@@ -47,19 +47,22 @@ def live(home, state, label):
 
 
 def indexing(home, state, label):
-    delays = []
-    while len(delays) < 20:
+    """The first key is pressed in the instant in which the lanes first appear, and waits for that paint to end."""
+    firsts, delays = [], []
+    while len(delays) < 40:
         shutil.rmtree(state, ignore_errors=True)
         with Terminal(DASHBOARD, environment(home, state)) as terminal:
             terminal.wait_for(r"1 of [\d,]+ ─", 120)
-            for title in itertools.cycle(("· codex", "· claude-code", "· github-copilot", "· gemini", "─")):
+            titles = itertools.cycle(("· codex", "· claude-code", "· github-copilot", "· gemini", "─"))
+            for number, title in enumerate(titles):
                 pressed = time.perf_counter()
                 terminal.press("h")
-                delays.append(terminal.wait_for(f"Lanes {title}") - pressed)
+                (delays if number else firsts).append(terminal.wait_for(f"Lanes {title}") - pressed)
                 terminal.drain(0.1)
                 if b"reading logs" not in terminal.output.rpartition("◉ ".encode() + b"\x1b")[2]:
                     break
     run([BIN / "orrery", "lanes", "--all", "--limit", "1"], environment(home, state))
+    yield Result(f"first key of all, indexing {label}", f"worst of {len(firsts)}", max(firsts) * 1000, None, " ms")
     yield p95(f"key to screen, indexing {label}, p95", delays, 100)
 
 

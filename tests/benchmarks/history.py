@@ -1,16 +1,18 @@
 """Builds homes with long histories out of the recorded fixtures."""
 
 import json
+import math
 import os
 import random
 import re
 import uuid
+from functools import partial
 from pathlib import Path
 
-from tests.rig import ClaudeCode, Codex
+from tests.rig import Codex
+from tests.support import DRIVERS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-DRIVERS = {"codex": Codex, "claude-code": ClaudeCode}
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Tool output has quotes, escapes and other scripts, and now and then looks like a log row.
 OUTPUT = [
@@ -22,20 +24,29 @@ OUTPUT = [
 ] * 40 + ['{"type":"turn_context","payload":{"model":"not-a-row"}}\n']
 
 
-def build_history(home, conversations=1000, megabytes=1000, seed=1):
-    """Each conversation is a chat and one worker. Writes truth.json, with each worker's right status."""
+def build_history(
+    home, conversations=1000, megabytes=1000, seed=1, hosts=("codex", "claude-code"), projects=12, rows=7.8
+):
+    """Each conversation is a chat and one worker. Writes truth.json, with each worker's right status.
+
+    `rows` is the logarithm of a tool output's usual length.
+    """
     rng = random.Random(seed)
-    text = "".join(rng.choices(OUTPUT, k=60_000))
+    text = "".join(rng.choices(OUTPUT, k=max(60_000, int(math.exp(rows)))))
     weights = [rng.lognormvariate(0, 1.2) for _ in range(conversations)]
     truth = []
     for number, weight in enumerate(weights):
-        host = list(DRIVERS)[number % 2]
+        host = hosts[number % len(hosts)]
         fixture = FIXTURES / host / ("model-substituted" if number % 25 == 24 else "faithful")
         size = weight / sum(weights) * megabytes * 1e6 / 2 if conversations > 2 else megabytes * 1e6 / 4
         case = json.loads((fixture / "case.json").read_text())
-        worker = _copy(fixture, case["id"], home, size, f"project{number % 12}", rng, text)
-        _copy(FIXTURES / host / "headless", "", home, size, f"project{number % 12}", rng, text)
-        os.utime(DRIVERS[host](home, home).add_role(case["role"], case["model"], case["effort"]), (1, 1))
+        padding = partial(_write_padded, size=size, rng=rng, text=text, usual=rows) if megabytes else None
+        # On Gemini CLI only another pin is substituted, and that needs a role of its own.
+        role = "orrery-high" if (host, fixture.name) == ("gemini", "model-substituted") else case["role"]
+        names = {r"(?<=dev[/-])shop|(?<=tmp/)shop": f"project{number % projects}", case["role"]: role}
+        worker = _copy(fixture, case["id"], home, names, rng, padding)
+        _copy(FIXTURES / host / "headless", "", home, names, rng, padding)
+        os.utime(DRIVERS[host](home, home).add_role(role, case["model"], case["effort"]), (1, 1))
         truth.append({"host": host, "id": worker, "status": case["expect"]["status"]})
     (home / "truth.json").write_text(json.dumps(truth))
 
@@ -65,25 +76,33 @@ def write_worker(home, title, timestamp, number=0):
     return path
 
 
-def _copy(fixture, worker, home, size, project, rng, text):
+def _copy(fixture, worker, home, names, rng, padding):
     renamed = {worker: f"a{rng.getrandbits(64):016x}"} if worker and not UUID.match(worker) else {}
 
     def fresh(original):
         original = UUID.sub(lambda old: renamed.setdefault(old[0], str(uuid.UUID(int=rng.getrandbits(128)))), original)
         original = original.replace(worker, renamed.get(worker, worker))
-        return re.sub(r"(?<=dev[/-])shop", project, original)
+        # Gemini CLI names a chat's log after the start of its id.
+        original = re.sub(r"(?<=-)[0-9a-f]{8}(?=\.jsonl)", lambda old: start_of(old[0]), original)
+        for pattern, name in names.items():
+            original = re.sub(pattern, name, original)
+        return original
+
+    def start_of(old_start):
+        return next((new[:8] for old, new in renamed.items() if old.startswith(old_start)), old_start)
 
     for source in sorted(path for path in (fixture / "home").rglob("*") if path.is_file()):
+        content = fresh(source.read_text())  # First, since the name may hold only a part of an id.
         target = home / fresh(str(source.relative_to(fixture / "home")))
         target.parent.mkdir(parents=True, exist_ok=True)
-        if source.suffix == ".jsonl":
-            _write_padded(target, list(map(json.loads, fresh(source.read_text()).splitlines())), size, rng, text)
+        if source.suffix == ".jsonl" and padding:
+            padding(target, list(map(json.loads, content.splitlines())))
         else:
-            target.write_text(fresh(source.read_text()))
+            target.write_text(content)
     return renamed.get(worker)
 
 
-def _write_padded(target, rows, size, rng, text):
+def _write_padded(target, rows, size, rng, text, usual):
     """Adds tool rounds before the last answer until the log has its size."""
     is_codex = "payload" in rows[0]
     last = max(n for n, row in enumerate(rows) if row["type"] in ("assistant", "token_usage_record"))
@@ -91,7 +110,7 @@ def _write_padded(target, rows, size, rng, text):
         size -= log.write("".join(map(_line, rows[:last])))
         while size > 0:
             start, name = rng.randrange(len(text) // 2), f"{rng.getrandbits(64):016x}"
-            output = text[start : start + int(rng.lognormvariate(7.8, 1.3))]
+            output = text[start : start + int(rng.lognormvariate(usual, 1.3))]
             size -= log.write(
                 "".join(map(_line, (_codex_round if is_codex else _claude_round)(rows, last, name, output)))
             )

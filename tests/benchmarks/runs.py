@@ -8,16 +8,19 @@ from tests.benchmarks.measure import ratio, take_turns
 from tests.rpc import server_in
 from tests.runs.parent import Parent
 from tests.runs.shop import SHIP, SPEC, git, open_shop
+from tests.support import write
 
 FILES = 50_000
 
 
-def whole_run(scratch, changed_files, lines):
+def whole_run(scratch, what, changed_files, lines, untracked=0, limit=None):
     """Through MCP, with a native worker and Sol whose logs are written outside the timed calls."""
     shutil.rmtree(scratch / "home", ignore_errors=True)
     home = open_shop(scratch, **{f"src/{n % 50}/{n % 1000}/m{n}.py": f"VALUE = {n}\n" for n in range(FILES)})
     parent, rounds = Parent(home, ReadOnly.PROMPT_ONLY), iter(range(100))
     home.run("approvals", "grant", "--check", "true", "--yes")
+    for number in range(untracked):
+        write(home.workspace / f"vendor/{number % 100}/v{number}.js", f"const v = {number};\n")
     time.sleep(2)  # Git hashes every file that is as young as its index.
     git(home, "status")
 
@@ -33,10 +36,13 @@ def whole_run(scratch, changed_files, lines):
             return untimed(tool, **arguments), time.perf_counter() - started
 
         def run():
-            names = [f"src/7/7/m{7 + 1000 * n}.py" for n in range(changed_files)]
+            names = [f"src/{n % 50}/{n % 1000}/m{n}.py" for n in range(7, FILES, 50)][:changed_files]
             text = "".join(f"ROUND_{next_round}_{n} = {n}\n" for next_round in [next(rounds)] for n in range(lines))
             opened, seconds = call(
-                "open_run", lane="routine", reason="r", spec=SPEC | {"files": names, "verification": ["true"]}
+                "open_run",
+                lane="routine",
+                reason="r",
+                spec=SPEC | {"files": names if changed_files < 100 else ["src/7"], "verification": ["true"]},
             )
             parent.id = opened["runId"]
             parent.agent("routine", dict.fromkeys(names, text))
@@ -47,12 +53,13 @@ def whole_run(scratch, changed_files, lines):
             assert accepted["state"] == "accepted"
             return seconds + last
 
-        ours, theirs = take_turns(7, run, status)
-    return ratio(
-        f"a run, {changed_files} of {FILES:,} files / git status", ours, theirs, 10 if changed_files < 10 else None
-    )
+        ours, theirs = take_turns(7 if limit else 3, run, status)
+    return ratio(f"a run, {what} / git status", ours, theirs, limit)
 
 
 def runs(scratch):
-    yield whole_run(scratch, changed_files=3, lines=100)
-    yield whole_run(scratch, changed_files=50, lines=2500)
+    yield whole_run(scratch, "3 of 50,000 files", changed_files=3, lines=100, limit=10)
+    yield whole_run(scratch, "5 MB in 50 files", changed_files=50, lines=5000)
+    yield whole_run(scratch, "5 MB in one file", changed_files=1, lines=220_000)
+    yield whole_run(scratch, "1,000 small changes", changed_files=1000, lines=3)
+    yield whole_run(scratch, "20,000 untracked", changed_files=3, lines=100, untracked=20_000)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,8 +35,21 @@ def _name_ending(chat_id: str) -> str:
 
 
 def parent_logs(worker_log: str) -> list[str]:
-    ending = _name_ending(parent_of(worker_log) or "")
-    return [str(chat) for chat in Path(worker_log).parents[1].glob("session-*") if chat.name.endswith(ending)]
+    folder = os.path.dirname(os.path.dirname(worker_log))
+    try:
+        return _chats_in(folder, os.stat(folder).st_mtime_ns).get(_name_ending(parent_of(worker_log) or ""), [])
+    except OSError:
+        return []
+
+
+@lru_cache(maxsize=64)
+def _chats_in(folder: str, _modified: int) -> dict[str, list[str]]:
+    """By the end of their names. Listing a project's chats once for each of its workers would take quadratic time."""
+    chats: dict[str, list[str]] = {}
+    for name in os.listdir(folder):
+        if name.startswith("session-"):
+            chats.setdefault(name[name.rfind("-") :], []).append(f"{folder}/{name}")
+    return chats
 
 
 class Gemini(Host):
