@@ -31,12 +31,13 @@ def flags_in(diff: str, contents: Contents, commands: list[str]) -> list[str]:
     removed: defaultdict[str, set[str]] = defaultdict(set)
     added: set[str] = set()
     path, in_head = "", False
-    for line in diff.split("\n"):
+    clues = [clue for clue in _CLUES if clue in diff]
+    for line in diff.split("\n") if clues else ():
         if line.startswith(("diff --git ", "@@")):
             in_head = line[0] == "d"
         elif in_head:
             path = line[6:].rstrip("\t") if line.startswith(("--- a/", "+++ b/")) else path
-        elif line.startswith(("+", "-")) and any(map(line.__contains__, _CLUES)):
+        elif line.startswith(("+", "-")) and any(map(line.__contains__, clues)):
             line = line[:1000]
             skips[path] += bool(_SKIP.search(line)) * (1 if line[0] == "+" else -1)
             if test := _TEST.search(line):

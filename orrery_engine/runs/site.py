@@ -61,10 +61,8 @@ class Site:
 
     def own_changes(self) -> dict[str, Change]:
         """Quicker than a look at the whole tree."""
-        seen = self.last_seen()
-        known = Snapshot(seen.heads, {path: loose for path, loose in seen.loose.items() if path in self.territory})
-        now = take(self.git, known, self.territory.named, self.territory.roots)
-        changes = compare(self.git, self.baseline, now)
+        now = take(self.git, self.last_seen().only(self.territory), self.territory.named, self.territory.roots)
+        changes = compare(self.git, self.baseline.only(self.territory), now)
         contents, excluded = self.run.contents, self.run.by_products
         return {
             path: change

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
+from itertools import accumulate
+from typing import Any
 
 from orrery_engine.hosts.adapters import PROJECT_CONFIGURATION
 
@@ -16,6 +17,7 @@ class Territory:
         self.entries = entries
         self.named = frozenset(entry for entry in entries if "*" not in entry and entry != ".")
         self.roots = {_root_of(entry) for entry in entries}
+        self._starts = tuple(self.roots)
         self._patterns = ["**" if entry == "." else entry for entry in entries if entry not in self.named]
         self._guarded = tuple(f"{path.lower()}/" for path in (*PROJECT_CONFIGURATION, *GIT_HOOKS, *hooks))
         explicit = self.guarded_entries()
@@ -25,9 +27,9 @@ class Territory:
         """Those in host configuration or git hooks."""
         return [entry for entry in self.entries if self._is_guarded(entry)]
 
-    def __contains__(self, path: str) -> bool:
+    def __contains__(self, path: Any) -> bool:
         """Host configuration and git hooks are never swept in by a folder or a pattern above them."""
-        return (self._explicit if self._is_guarded(path) else self)._reaches(path)
+        return path.startswith(self._starts) and (self._explicit if self._is_guarded(path) else self)._reaches(path)
 
     def overlap(self, other: "Territory") -> str | None:
         """An entry under which both might own a file."""
@@ -42,8 +44,8 @@ class Territory:
         return f"{path.lower()}/".startswith(self._guarded)
 
     def _reaches(self, path: str) -> bool:
-        line = [path, *map(str, PurePosixPath(path).parents[:-1])] if path else []
         steps = path.split("/")
+        line = accumulate(steps, "{}/{}".format)
         return not self.named.isdisjoint(line) or any(_fits(each.split("/"), steps) for each in self._patterns)
 
 

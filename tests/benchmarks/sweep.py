@@ -12,8 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import click
+from msgspec import structs
 
 from orrery_engine.cli.group import orrery
+from orrery_engine.core.context import Context
+from orrery_engine.memory import settings, teams
 from orrery_engine.setup.surface import current_surface
 from tests.benchmarks.measure import BIN, bare_python, ratio
 from tests.benchmarks.workplace import build_workplace
@@ -37,31 +40,23 @@ OTHERS = """
     approvals grant --check make --yes; approvals revoke {approval}; install {gemini} --yes; repair --yes; refresh --yes
     forget --client gemini --yes; adopt --client gemini --yes; uninstall --client gemini --yes
     reset --client gemini --yes; connect cursor --yes; disconnect cursor --yes
-    memory read; memory write Noted; memory export
+    memory read; memory write Noted; memory write Wrong; memory forget Wrong --yes; memory export
     memory storage ../vault; memory storage --reset; account add work --client codex --no-login; account list
-    account show work; account use work; account remove work --yes; sandbox create one; sandbox set-env one A b
+    account login work -- --help; account show work; account use work; account remove work --yes; sandbox create one; sandbox set-env one A b
     sandbox unset-env one A; sandbox tools one --remove gemini; sandbox rename one two; sandbox list; sandbox info two
     sandbox current; enter two; exit; sandbox delete two --yes; which codex; shell-init bash; sessions --all; run true
     sync daemon --detach --no-local-discovery --listen tcp://127.0.0.1:22947; sync team create; sync team invite
-    sync status; sync team leave; sync daemon --stop; delegate --model gpt-6-sol Look
+    sync status; sync team leave; sync team join {invitation}; sync team remove {device}; sync team leave
+    sync daemon --stop; resume {chat} -- --version; delegate --model gpt-6-sol Look
     magi Which --rounds 1 --member codex=gpt-6-sol --member codex=gpt-6-astra; spec draft Add --model gpt-draft
     spec run ../spec.md --yes
 """
 # They hand the terminal to a host, or need a second device. `mcp` has a benchmark of its own.
-UNTIMED = {
-    "account login",
-    "resume",
-    "phantom",
-    "sync team join",
-    "sync team remove",
-    "sync invite",
-    "sync join",
-    "mcp",
-}
+UNTIMED = {"sync invite", "sync join", "mcp"}  # Two are other names for `sync team …`; `mcp` has its own benchmark.
 LOOKS = ("get_setup_status", "get_preferences", "validate_configuration", "get_run", "orrery_list", "orrery_current",
          "orrery_sessions", "orrery_memory_read")  # fmt: skip
 SCREENS = (
-    *(("Runs", "2", "accepted"), ("a run", "\r", "Objective"), ("its diff", "l", "VALUE_"), (None, "\x1b", "revert")),
+    *(("Runs", "2", "accepted"), ("a run", "\r", "Objective"), ("its diff", "l", "VALUE_"), (None, "\x1b", "new")),
     *(
         ("Council", "3", "agreed"),
         ("Accounts", "4", "own logins"),
@@ -101,6 +96,24 @@ class Stopwatch:
         began = time.perf_counter()
         yield
         self.times[name].append(time.perf_counter() - began)
+
+    def meet(self):
+        """A teammate to join, and a chat to resume."""
+        teammate = structs.replace(Context.of_process(), state=self.home.path / "teammate")
+        teams.create(teammate, self.home.workspace, None)
+        self.facts["invitation"] = teams.invite(teammate, self.home.workspace, [])
+        self.facts |= {"device": settings.load(teammate).device, "chat": self.home.add("codex/headless").id}
+
+    def phantom(self):
+        """Until the supervisor has been asked; the host then starts again."""
+        with Terminal([BIN / "orrery", "run", "codex"], dict(os.environ), cwd=self.home.workspace) as chat:
+            chat.wait_for("(?i)codex")
+            with (
+                self.timing("phantom origin"),
+                Terminal([BIN / "orrery", "phantom", "origin"], dict(os.environ), cwd=self.home.workspace) as other,
+            ):
+                other.wait_for("Switching")
+            chat.wait_for("Going on under")
 
     def commands(self):
         known = self.facts | {"gemini": shlex.join(flags("gemini"))}
@@ -166,10 +179,12 @@ class Stopwatch:
     def all(self):
         subprocess.run([BIN / "orrery", "lanes", "--all", "--limit", "1"], check=True, capture_output=True)
         self.home.run("memory", "write", "Noted")
+        self.meet()
         for _ in range(ROUNDS):
             self.screens()
         for _ in range(ROUNDS):
             self.commands()
+            self.phantom()
         subprocess.run(
             [BIN / "orrery", "install", *flags("codex", "user"), "--advisor-launch", "--yes"],
             check=True,

@@ -4,8 +4,9 @@ import json
 import os
 import stat
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,9 @@ class Snapshot(Struct, frozen=True):
     @classmethod
     def load(cls, path: Path) -> "Snapshot":
         return msgspec.convert(json.loads(path.read_bytes()), cls)
+
+    def only(self, paths: Container[str]) -> "Snapshot":
+        return Snapshot(self.heads, {path: loose for path, loose in self.loose.items() if path in paths})
 
     def repository_of(self, path: str) -> str:
         return max((prefix for prefix in self.heads if path.startswith(prefix)), key=len)
@@ -121,7 +125,10 @@ def _read_repository(
             unlisted.discard(path)
     committed |= {path: None for path in unlisted if _is_own(git.root, path)}
     into.heads[prefix] = head
-    stamps = {path: _stamp(git.root, path) for path in committed}
+    # To git there is no file behind a linked folder.
+    is_real = cache(lambda folder: not folder or os.path.realpath(git.root / folder) == str(git.root / folder))
+    root = str(git.root)
+    stamps = {path: _stamp(f"{root}/{path}") if is_real(path.rpartition("/")[0]) else None for path in committed}
     stale = {}
     for path, entry in committed.items():
         earlier, stamp = known.get(prefix + path), stamps[path]
@@ -158,15 +165,13 @@ def _is_own(root: Path, path: str) -> bool:
     return not any(is_git_root(root / folder) for folder in Path(path).parents[:-1])
 
 
-def _stamp(root: Path, path: str) -> str | None:
+def _stamp(file: str) -> str | None:
     """None if git would see no file there, and empty if its times cannot be trusted yet."""
-    file = f"{root}/{path}"
     try:
         status = os.lstat(file)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    is_file = stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
-    if not is_file or ("/" in path and os.path.realpath(os.path.dirname(file)) != os.path.dirname(file)):
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
         return None
     settled = time.time_ns() - status.st_ctime_ns > SETTLED_NANOSECONDS
     return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else ""
