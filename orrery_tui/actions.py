@@ -30,12 +30,12 @@ _KEY_NAMES = {
 }
 
 MOVE = (
-    Action("down,j", "step(1)", "Down", "The next lane or line"),
-    Action("up,k", "step(-1)", "Up", "The previous lane or line"),
+    Action("down,j", "step(1)", "Down", "The next row or line"),
+    Action("up,k", "step(-1)", "Up", "The previous row or line"),
     Action("pagedown", "page(1)", "Page down", "One screen further"),
     Action("pageup", "page(-1)", "Page up", "One screen back"),
-    Action("home,g", "edge(-1)", "Top", "The newest lane, staying with it as new ones arrive"),
-    Action("end,G", "edge(1)", "Bottom", "The oldest lane"),
+    Action("home,g", "edge(-1)", "Top", "The newest row, staying with it as new ones arrive"),
+    Action("end,G", "edge(1)", "Bottom", "The oldest row"),
 )
 LANES = (
     Action("enter", "open", "Open the lane", "The whole proof, the files written and the report", "open"),
@@ -122,7 +122,7 @@ GROUPS = {
     "Move": MOVE,
     **{name.title(): actions for name, actions in OF_VIEW.items()},
     "Setup": SETUP,
-    "View": VIEW,
+    "Anywhere": VIEW,
 }
 
 SEARCHING = (

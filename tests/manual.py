@@ -25,9 +25,12 @@ def table(header, rows):
 
 
 def keys():
-    actions = [action for group in GROUPS.values() for action in group]
-    rows = [[" ".join(f"`{key}`" for key in each.shown_keys.split()), each.title, each.explanation] for each in actions]
-    return table(["Key", "Action", ""], rows)
+    rows = [
+        [group * (each is actions[0]), f"`{each.shown_keys.replace(' ', '` `')}`", each.title, each.explanation]
+        for group, actions in GROUPS.items()
+        for each in actions
+    ]
+    return table(["", "Key", "Action", ""], rows)
 
 
 def commands():

@@ -104,15 +104,11 @@ def test_the_readme(tmp_path):
 
 def test_setup(tmp_path):
     home = open_shop(tmp_path)
-    trust = f'echo \'[projects."{home.workspace}"]\ntrust_level = "trusted"\' >> ~/.codex/config.toml'
     swaps = {"copilot ": "# copilot ", "DIR": "~/market"}  # Copilot CLI loads it in `make test-hosts`.
-    shown = walk_through(
-        home, "setup.md", {}, f"{trust}\norrery connect --plugin ~/market", "claude plugin list", swaps
-    )
-    assert ("The MCP server is registered" in shown, "orrery@orrery" in shown.rpartition("Installed")[2]) == (
-        True,
-        True,
-    )
+    swaps["codex plugin"] = "codex -c features.plugins=true plugin"  # The rig turns them off.
+    shown = walk_through(home, "setup.md", {}, "orrery connect --plugin ~/market", "claude plugin list", swaps)
+    assert "The MCP server is registered" in shown
+    assert "orrery@orrery" in shown.rpartition("Installed plugins")[2]
 
 
 def test_the_commit_hook(tmp_path):

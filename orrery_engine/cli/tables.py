@@ -67,7 +67,7 @@ def print_lanes(context: Context, listing: Listing, wanted: LaneFilter) -> None:
             wording.who(lane.role),
             printable(lane.title or ""),
             marked(wording.STATUS_MARKS[lane.status]) + f" · {mark.word}"
-            if lane.verdict == mark.word
+            if lane.verdict == mark.word and out.width >= _ROOMY
             else marked(mark),
             *(more[name] for name in extra),
             wording.headline(lane, now, brief=out.width < _ROOMY),

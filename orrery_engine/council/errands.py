@@ -89,11 +89,6 @@ def load(context: Context, name: str, workspace: str | None = None) -> Errand:
     raise OrreryError(f"No delegation or council is known as {name}.", "`orrery delegate --list` shows them.")
 
 
-def latest(context: Context, workspace: str | None, limit: int) -> list[Progress]:
-    query = "SELECT id FROM errands WHERE workspace = coalesce(?, workspace) ORDER BY rowid DESC LIMIT ?"
-    return [progress_of(context, errand_id) for (errand_id,) in read_ledger(context, query, workspace, limit)]
-
-
 def add(context: Context, errand: Errand) -> None:
     with open_ledger(context) as ledger:
         row = (errand.id, errand.workspace, errand.name, stored(errand))
@@ -140,14 +135,33 @@ def start(
 
 
 def main_job(context: Context, errand_id: str) -> Job | None:
-    return next((job for job in reversed(control.jobs_of(context, errand_id)) if "member" not in job.arguments), None)
+    return _main_jobs(context, [errand_id]).get(errand_id)
 
 
 def progress_of(context: Context, errand_id: str) -> Progress:
-    job, errand = main_job(context, errand_id), load(context, errand_id)  # A job ends after it has stored its answer.
-    if job is None or (job.state is JobState.DONE and all(each.round < errand.rounds for each in errand.answers)):
-        return Progress(errand, JobState.INTERRUPTED, "It never started.")
-    return Progress(errand, job.state, job.detail)
+    return _progress(context, [load(context, errand_id).id])[0]
+
+
+def latest(context: Context, workspace: str | None, limit: int) -> list[Progress]:
+    query = "SELECT id FROM errands WHERE workspace = coalesce(?, workspace) ORDER BY rowid DESC LIMIT ?"
+    return _progress(context, [errand_id for (errand_id,) in read_ledger(context, query, workspace, limit)])
+
+
+def _main_jobs(context: Context, ids: list[str]) -> dict[str, Job]:
+    return {job.owner: job for job in control.jobs_of(context, *ids) if "member" not in job.arguments}
+
+
+def _progress(context: Context, ids: list[str]) -> list[Progress]:
+    jobs, found = _main_jobs(context, ids), []  # First: a job ends after it has stored its answer.
+    query = "SELECT errand FROM errands WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid DESC"
+    for (text,) in read_ledger(context, query, stored(ids)):
+        errand = restored(text, Errand)
+        job, is_unanswered = jobs.get(errand.id), all(each.round < errand.rounds for each in errand.answers)
+        if job is None or (job.state is JobState.DONE and is_unanswered):
+            found.append(Progress(errand, JobState.INTERRUPTED, "It never started."))
+        else:
+            found.append(Progress(errand, job.state, job.detail))
+    return found
 
 
 def stop(context: Context, errand_id: str) -> None:

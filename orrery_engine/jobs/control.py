@@ -93,8 +93,8 @@ def require_idle(context: Context, owner: str) -> None:
     _refuse_if_busy(jobs_of(context, owner))
 
 
-def jobs_of(context: Context, owner: str) -> list[Job]:
-    return _select(context, "WHERE owner = ? ORDER BY rowid", owner)
+def jobs_of(context: Context, *owners: str) -> list[Job]:
+    return _select(context, f"WHERE owner IN ({', '.join('?' * len(owners))}) ORDER BY rowid", *owners)
 
 
 def running_jobs(context: Context) -> list[Job]:

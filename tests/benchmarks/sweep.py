@@ -42,7 +42,8 @@ OTHERS = """
     reset --client gemini --yes; connect cursor --yes; disconnect cursor --yes
     memory read; memory write Noted; memory write Wrong; memory forget Wrong --yes; memory export
     memory storage ../vault; memory storage --reset; account add work --client codex --no-login; account list
-    account login work -- --help; account show work; account use work; account remove work --yes; sandbox create one; sandbox set-env one A b
+    account login work -- --help
+    account show work; account use work; account remove work --yes; sandbox create one; sandbox set-env one A b
     sandbox unset-env one A; sandbox tools one --remove gemini; sandbox rename one two; sandbox list; sandbox info two
     sandbox current; enter two; exit; sandbox delete two --yes; which codex; shell-init bash; sessions --all; run true
     sync daemon --detach --no-local-discovery --listen tcp://127.0.0.1:22947; sync team create; sync team invite
