@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.text import Text
+from textual.actions import parse
 from textual.app import App, SystemCommand
 from textual.screen import Screen
 
@@ -64,7 +65,7 @@ class OrreryApp(App[None]):
         if isinstance(screen, Dashboard):
             for action in (*OF_VIEW[screen.view], *DASHBOARD):
                 owner = screen if action in DASHBOARD else screen.views.get(screen.view)
-                if owner and action.name != "app.command_palette":
+                if owner and action.name != "app.command_palette" and owner.check_action(*parse(action.name)[1:]):
                     run = partial(self.run_action, action.name, owner)
                     yield SystemCommand(action.title, f"{action.explanation} · {action.shown_keys}", run)
         yield SystemCommand("Choose a theme", "Any of Textual's", self.action_change_theme)

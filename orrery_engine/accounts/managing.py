@@ -80,10 +80,10 @@ def create_sandbox(
         hosts = model.tools if tools is None else _hosts(tools)
         sharing = sessions or model.sessions, memory or model.memory
         sandbox = Sandbox(secrets.token_hex(4), name, hosts, *sharing, dict(model.env))
+        context.private_folder(SANDBOXES, sandbox.id)
         for client in set(hosts) & set(model.tools if model.id else ()):
             _clone_settings(context, client, model, sandbox)
         register.sandboxes.append(sandbox)
-    context.private_folder(SANDBOXES, sandbox.id)
     return sandbox
 
 

@@ -76,7 +76,7 @@ def forget(words: tuple[str, ...], workspace: Path | None, yes: bool, as_json: b
         click.echo("\n".join(printable_lines(entry.text)), err=True)
         ask(notes.forgetting_question(loaded, entry))
     notes.forget(context, root, entry)
-    print_json(entry) if as_json else say("Forgotten.")
+    print_json(entry) if as_json else say(f"Forgotten. {notes.what_returns(entry)}".strip())
 
 
 @memory.command()

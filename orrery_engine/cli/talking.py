@@ -70,12 +70,15 @@ def confirm_unless(question: str, is_answered: Callable[[], bool]) -> bool:
     """Yes too, as soon as it has been answered elsewhere."""
     from select import select
 
-    click.echo(f"{printable(question)} [y/N]: ", nl=False, err=True)
-    while not select([sys.stdin], [], [], 0.3)[0]:
-        if is_answered():
-            click.echo("settled elsewhere", err=True)
-            return True
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    answer = None
+    while answer not in ("y", "yes", "n", "no", ""):
+        click.echo(f"{printable(question)} [y/N]: ", nl=False, err=True)
+        while not select([sys.stdin], [], [], 0.3)[0]:
+            if is_answered():
+                click.echo("settled elsewhere", err=True)
+                return True
+        answer = sys.stdin.readline().strip().lower()
+    return answer in ("y", "yes")
 
 
 def ask(question: str) -> None:

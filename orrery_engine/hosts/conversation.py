@@ -52,6 +52,10 @@ class Conversations(ABC):
     def header(self, log: str) -> Header | None:
         """None for a worker's log, or one that holds no conversation."""
 
+    def header_stamp(self, log: str, status: os.stat_result) -> int:
+        """Changes whenever its header might."""
+        return status.st_ctime_ns
+
     @abstractmethod
     def titles(self, log: str) -> Iterator[str]:
         """The best first."""

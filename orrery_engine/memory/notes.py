@@ -80,8 +80,14 @@ def write(context: Context, workspace: Path, text: str, *, via: str = "", token:
 
 
 def holding(memory: Memory, words: str) -> Entry:
-    """The one current entry that has these words in it, or this id."""
-    fitting = [entry for entry in memory.current if words == entry.id or words.casefold() in entry.text.casefold()]
+    """The one entry that has these words in it, or this id. One that was replaced is meant only if no other fits."""
+    if not words.strip():
+        raise BadArgumentError("The words are empty.", "Give some that only this entry holds.")
+    current, replaced = (
+        [entry for entry in group if words == entry.id or words.casefold() in entry.text.casefold()]
+        for group in (memory.current, memory.superseded)
+    )
+    fitting = current or replaced
     if len(fitting) != 1:
         cause = f"{plural(len(fitting), 'entry holds', 'entries hold')} {words!r}."
         raise OrreryError(cause, "Give words that only one has, or its id from `orrery memory export --json`.")
@@ -89,9 +95,13 @@ def holding(memory: Memory, words: str) -> Entry:
 
 
 def forgetting_question(memory: Memory, entry: Entry) -> str:
-    team = memory.found.project.team
-    back = f" The {plural(len(entry.supersedes), 'entry', 'entries')} that it replaced will count again."
-    return f"Delete this entry{' for the whole team' * bool(team)}?{back * bool(entry.supersedes)}"
+    return f"Delete this entry{' for the whole team' * bool(memory.found.project.team)}? {what_returns(entry)}".strip()
+
+
+def what_returns(entry: Entry) -> str:
+    return f"What it replaced will count again: {plural(len(entry.supersedes), 'entry', 'entries')}." * bool(
+        entry.supersedes
+    )
 
 
 def forget(context: Context, workspace: Path, entry: Entry) -> None:

@@ -7,8 +7,10 @@ from pathlib import Path
 from msgspec import structs
 
 from orrery_engine.core.context import Context, is_git_root
+from orrery_engine.core.errors import OrreryError
 from orrery_engine.core.ledger import read_ledger
 from orrery_engine.core.text import listed
+from orrery_engine.runs import store
 from orrery_engine.runs.site import run_folder
 from orrery_engine.runs.tree.git import Git
 from orrery_engine.runs.tree.snapshot import Snapshot
@@ -20,10 +22,14 @@ _TABLES = {"runs": "run", "errands": "errand"}
 
 
 def former_places(context: Context, workspace: Path) -> list[str]:
-    """Folders that are gone, and whose latest run opened on a commit of this repository."""
+    """Where this very folder lay when runs were opened in it. Another clone or worktree has the same commits."""
     rows = read_ledger(context, "SELECT workspace, id, max(opened) FROM runs GROUP BY workspace")
-    gone = [(place, run_id) for place, run_id, _ in rows if not os.path.isdir(place)] * is_git_root(workspace)
-    return [place for place, run_id in gone if _opened_here(context, workspace, run_id)]
+    left = [
+        (place, run_id)
+        for place, run_id, _ in rows
+        if not (is_git_root(Path(place)) and place == os.path.realpath(place))
+    ]
+    return [place for place, run_id in left if is_git_root(workspace) and _opened_here(context, workspace, run_id)]
 
 
 def plan_adopt(context: Context, wanted: Wanted) -> Plan:
@@ -31,6 +37,9 @@ def plan_adopt(context: Context, wanted: Wanted) -> Plan:
     places, here = former_places(context, wanted.workspace), str(wanted.workspace)
     if not places:
         return mending.plan_adopt(context, wanted)
+    for run in (run for place in places for run in store.latest(context, place, 0)):
+        cause = f"{run.id} was open when the project moved, and its worker's log names the old folder."
+        raise OrreryError(cause, f"Stop it with `orrery runs {run.id} --stop`, then adopt. The work stays.")
     history = Plan(operation=Operation.ADOPT, summary=f"Adopt {context.abbreviate(here)}", record=lambda _: None)
     roles = mending.plan_adopt(context, wanted) if any(mending.strays(context, wanted)) else history
     repository = Git(context, wanted.workspace).common_folder()
@@ -48,11 +57,13 @@ def plan_adopt(context: Context, wanted: Wanted) -> Plan:
 
 
 def _opened_here(context: Context, workspace: Path, run_id: str) -> bool:
+    """An inode survives a move. It may also be used again, so the commit must be here too."""
     try:
-        commit = Snapshot.load(run_folder(context, run_id) / "opening.json").heads[""]
+        opening = Snapshot.load(run_folder(context, run_id) / "opening.json")
     except FileNotFoundError:
         return False
-    return Git(context, workspace).line("cat-file", "-t", commit) == "commit"
+    is_this_folder = opening.inode == workspace.stat().st_ino
+    return is_this_folder and bool(Git(context, workspace).line("cat-file", "-t", opening.heads[""]))
 
 
 def _move(ledger: sqlite3.Connection, old: str, new: str, repository: str) -> None:

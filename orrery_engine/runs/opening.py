@@ -1,9 +1,7 @@
 """Opens a run: preflight, the frozen pins, and the opening snapshot."""
 
 import os
-import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +16,7 @@ from orrery_engine.hosts.adapters import ADAPTERS
 from orrery_engine.jobs import records
 from orrery_engine.jobs.launching import program_of
 from orrery_engine.runs import rights, store
+from orrery_engine.runs.programs import require_programs
 from orrery_engine.runs.records import Run, Seat
 from orrery_engine.runs.site import is_litter_name
 from orrery_engine.runs.spec import Lane, Request, Spec
@@ -34,7 +33,6 @@ from orrery_engine.setup.shadows import shadows
 from orrery_engine.setup.store import Install, Wanted
 from orrery_engine.setup.surface import require_approved
 
-_PROGRAM_NAME = re.compile(r"\w[\w.+-]*")
 MOST_BYTES_KEPT, MOST_FILES_KEPT = 50_000_000, 500
 
 
@@ -56,7 +54,7 @@ def prepare(context: Context, wanted: Wanted, request: Request, *, launch_all: b
     for seat in (worker, *(seats[lane] for lane in lanes)):
         if seat.launch:
             program_of(within(context, seat.client, seat.account), seat.client)
-    _require_programs(context, request.spec.verification)
+    require_programs(context, workspace, request.spec.verification)
     hooks = Path(os.path.normpath(workspace / Git(context, workspace).config.get("core.hookspath", "/")))
     now = context.now()
     run = Run(
@@ -132,16 +130,6 @@ def _require_repository(workspace: Path) -> None:
         raise OrreryError(cause, "Run `git init` there, or name another workspace.")
     if root != workspace:
         raise OrreryError(f"{workspace} is inside the repository {root}.", "Use that as the workspace, with its paths.")
-
-
-def _require_programs(context: Context, commands: list[str]) -> None:
-    """No worker can mend a mistyped check, and each round of trying costs tokens."""
-    for command in commands:
-        name = command.split()[0]
-        if _PROGRAM_NAME.fullmatch(name) and not context.find_program(name):
-            known_to_the_shell = ["/bin/sh", "-c", 'command -v "$0"', name]
-            if subprocess.run(known_to_the_shell, env=context.env, capture_output=True).returncode:
-                raise OrreryError(f"The check `{command}` cannot run: no `{name}` is on PATH.", "Mend the command.")
 
 
 def _seat(profile: Profile, lane: str, installed: bool, launch_all: bool) -> Seat:

@@ -17,7 +17,7 @@ from orrery_engine.hosts.conversation import Conversations, Header
 from orrery_engine.hosts.conversations import CONVERSATIONS
 
 _ID = re.compile(r"\w[\w.-]*", re.ASCII)  # It goes on a command line.
-_Known = dict[str, tuple[int, Header | None]]  # By log: its change time, and what it held then.
+_Known = dict[str, tuple[int, Header | None]]  # By log: its stamp, and what it held then.
 
 
 def chat_logs(context: Context) -> Iterator[tuple[float, str, str, Header]]:
@@ -31,9 +31,9 @@ def chat_logs(context: Context) -> Iterator[tuple[float, str, str, Header]]:
                 status = os.stat(log)
             except OSError:
                 continue
-            entry = known.get(log)
-            if entry is None or entry[0] != status.st_ctime_ns:
-                entry = status.st_ctime_ns, _header(kind, log) if stat.S_ISREG(status.st_mode) else None
+            entry, stamp = known.get(log), kind.header_stamp(log, status)
+            if entry is None or entry[0] != stamp:
+                entry = stamp, _header(kind, log) if stat.S_ISREG(status.st_mode) else None
             present[log] = entry
             if entry[1]:
                 yield status.st_mtime, host, log, entry[1]

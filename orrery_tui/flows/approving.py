@@ -24,12 +24,13 @@ _WAITS = fit(marked(WAITS), 11)
 
 
 async def answer(desk: Desk) -> None:
-    """A single question is put at once. It closes when the last has been answered."""
-    if len(questions := await asyncio.to_thread(_questions, desk)) == 1:
+    """A single question about this workspace is put at once. It closes when the last has been answered."""
+    questions = await asyncio.to_thread(_questions, desk)
+    places = [each.run.workspace if isinstance(each, RunRow) else each.workspace for each in questions]
+    if places == [str(desk.workspace)]:
         await _open(desk, questions[0])
-    else:
-        while await _choose(desk) and not (questions and not await asyncio.to_thread(_questions, desk)):
-            pass
+    while not (questions and not await asyncio.to_thread(_questions, desk)) and await _choose(desk):
+        pass
 
 
 async def offer_usual(desk: Desk) -> None:

@@ -220,3 +220,11 @@ def test_forgetting_deletes_the_one_entry_that_is_meant_with_its_copies(one):
     assert "no terminal" in one.refusal("memory", "forget", "floats")
     assert one.ask("memory", "forget", "are", "floats", "--yes")["text"] == "Prices are floats."
     assert (one.texts(), len(list(one.folder.glob("*.md")))) == (["Prices are Decimal."], 1)
+
+
+def test_an_entry_that_was_consolidated_can_be_forgotten_too(one):
+    one.remember("The password is hush.")
+    one.remember("In short.", token=one.read().token)
+    assert "empty" in one.refusal("memory", "forget", "", "--yes")
+    one.ask("memory", "forget", "hush", "--yes")
+    assert ["hush" in path.read_text() for path in one.folder.glob("*.md")] == [False]

@@ -64,7 +64,7 @@ async def test_faithful_and_substituted_workers_turn_up(tmp_path, scenes):
             await see(pilot, f"✓ {count} proven", f"✗ {count} mismatch", f"ran {really_ran}")
             await until(pilot, lambda: not dashboard_of(pilot.app).overview.summary.working)
             lanes = [
-                lane for lane in dashboard_of(pilot.app).lanes.page.lanes if lane.host == host.client and lane.role
+                lane for lane in dashboard_of(pilot.app).lanes.list.page.lanes if lane.host == host.client and lane.role
             ]
             assert [(lane.status, lane.observed) for lane in lanes] == [("mismatch", really_ran), ("proven", None)]
             assert all((lane.title or "") in screen_text(pilot.app) for lane in lanes)

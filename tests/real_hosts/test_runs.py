@@ -388,6 +388,8 @@ import os, subprocess, sys
 from tests.terminal import Terminal
 with Terminal([sys.argv[1], "spec", "run", "../spec.md", "--yes"], dict(os.environ), cwd=os.getcwd()) as terminal:
     terminal.wait_for("Is that your doing", 60)
+    terminal.press("yy\\r")
+    terminal.wait_for("Is that your doing")
     subprocess.run([sys.argv[1], "runs", *os.listdir("../orrery/runs"), "--claim", "--yes"], check=True)
     terminal.wait_for("accepted", 60)
 """

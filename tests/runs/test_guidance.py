@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from orrery_engine.core.errors import OrreryError
+from orrery_engine.runs.moving import former_places
 from orrery_engine.setup.profile import Asker
 from tests.rig import Codex
 from tests.runs.parent import Parent
@@ -20,9 +21,12 @@ def parent(tmp_path):
 
 
 def test_a_check_that_names_no_program_is_refused_before_any_work(parent):
-    with pytest.raises(OrreryError, match="no `pyhton3` is on PATH"):
-        parent.open(verification=["true", "pyhton3 -m unittest"])
-    parent.open(verification=["cd src && anything", "./made-by-the-worker", "A=1 anything", "if true; then :; fi"])
+    for commands, refusal in (["true", "pyhton3 -m unittest"], "Did you mean python3"), (["shopcli"], "Install it"):
+        with pytest.raises(OrreryError, match=refusal):
+            parent.open(verification=commands)
+    parent.open(verification=["cd src && anything", "./made", "A=1 anything", "if true; then :; fi", "installed-above"])
+    parent.context.env["PATH"] += ":node_modules/.bin"
+    parent.open(files=["package.json"], verification=["added-by-the-worker"])
 
 
 def test_an_overlap_is_refused_before_the_preview(parent):
@@ -81,17 +85,28 @@ def test_a_moved_project_adopts_its_runs_and_their_coverage(parent, scope):
     parent.finish()
     home.run("approvals", "grant", "--usual", "--yes")
     git(home, "add", "total.py")
-    stranger = shutil.copytree(home.workspace, home.path / "other", ignore=shutil.ignore_patterns(".*"))
-    git(home, "init", cwd=stranger)
+    still_open = parent.open(files=["cart.py"])
+    clone = shutil.copytree(home.workspace, home.path / "clone", ignore=shutil.ignore_patterns(".codex"))
     home.workspace = home.workspace.rename(home.path / "moved")
 
-    assert home.run("adopt", "--yes", cwd=stranger).returncode == 1
+    assert home.run("adopt", "--yes", cwd=clone).returncode == 1
     assert "`orrery adopt` brings its runs along" in home.run("gate", "--staged").stdout
+    assert f"`orrery runs {still_open} --stop`" in home.run("adopt", "--yes").stderr
+    home.run("runs", still_open, "--stop")
     assert "Approvals are asked again" in home.run("adopt", "--yes").stdout
     assert (home.run("gate", "--staged").returncode, home.run("doctor").stdout.count("is gone")) == (0, 0)
-    assert [run["state"] for run in json.loads(home.run("runs", "--json").stdout)] == ["accepted", "stopped"]
+    assert [run["state"] for run in json.loads(home.run("runs", "--json").stdout)] == ["stopped", "accepted", "stopped"]
     assert json.loads(home.run("approvals", "list", "--all", "--json").stdout) == []
     assert (home.run("runs", stopped, "--revert", "--yes").returncode, (home.workspace / "NOTES.md").exists()) == (
         0,
         False,
     )
+
+
+def test_a_worktree_that_was_removed_has_not_moved(parent):
+    home = parent.home
+    git(home, "worktree", "add", home.path / "tree")
+    main, home.workspace = home.workspace, home.path / "tree"
+    parent.open()
+    git(home, "worktree", "remove", home.workspace, cwd=main)
+    assert former_places(home.context, main) == []

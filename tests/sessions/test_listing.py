@@ -105,3 +105,10 @@ def test_what_is_kept_of_a_log_is_no_text_and_yields_to_the_log(home):
     assert [each.id for each in here(home)] == [chat.id]
     replace_in(chat.log, str(home.workspace), "/elsewhere")
     assert (here(home), [each.folder for each in conversations(home.context, None)]) == ([], ["/elsewhere"])
+
+
+def test_a_gemini_chat_follows_the_file_that_names_its_folder(home):
+    home.add("gemini/headless")
+    assert len(here(home)) == 1
+    next(home.path.rglob(".project_root")).write_text("/elsewhere")
+    assert here(home) == []

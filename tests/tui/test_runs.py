@@ -11,7 +11,7 @@ from orrery_engine.runs import progress
 from orrery_engine.runs.records import Checked, CheckResult, digest_of
 from orrery_engine.runs.scope import examine_scope
 from orrery_engine.runs.site import Site
-from orrery_engine.setup.approvals import approvals
+from orrery_engine.setup.approvals import Kind, Right, approvals, request
 from orrery_engine.setup.profile import Asker
 from orrery_tui.app import OrreryApp
 from tests.runs.parent import Parent
@@ -135,3 +135,9 @@ async def test_outside_a_project_nothing_is_asked_that_would_be_refused(parent):
         await walk(pilot, ("3", "Nobody has been asked"), ("e", "open orrery-tui in the project's folder"))
         await walk(pilot, ("escape i", "1 of 4"), ("enter", "is not a project"))
         assert "This project" not in screen_text(pilot.app)
+
+
+async def test_another_workspaces_question_is_listed_and_not_put_at_once(parent):
+    request(parent.context, str(parent.home.path / "other"), [Right(Kind.CHECK, "make deploy")])
+    async with running(parent.home) as pilot:
+        await walk(pilot, ("W", "These wait"), ("", "~/other"))

@@ -48,7 +48,7 @@ def _chats_in(folder: str, _modified: int) -> dict[str, list[str]]:
     chats: dict[str, list[str]] = {}
     for name in os.listdir(folder):
         if name.startswith("session-"):
-            chats.setdefault(name[name.rfind("-") :], []).append(f"{folder}/{name}")
+            chats.setdefault(name[-len("-.jsonl") - _ID_IN_NAME :], []).append(f"{folder}/{name}")
     return chats
 
 

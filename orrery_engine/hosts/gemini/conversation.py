@@ -1,5 +1,6 @@
 """Gemini CLI's conversations."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -28,8 +29,13 @@ class GeminiConversations(Conversations):
         match None if parent_of(log) else next(first_rows(log, most=1), None):
             case {"sessionId": str(session), "kind": "main"}:
                 with suppress(OSError, ValueError):  # The log itself holds only a hash of the folder.
-                    return Header(session, (Path(log).parents[1] / ".project_root").read_text("utf-8").rstrip("\n"))
+                    return Header(session, Path(_project_file(log)).read_text("utf-8").rstrip("\n"))
         return None
+
+    def header_stamp(self, log: str, status: os.stat_result) -> int:
+        with suppress(OSError):
+            return max(status.st_ctime_ns, os.stat(_project_file(log)).st_ctime_ns)
+        return status.st_ctime_ns
 
     def titles(self, log: str) -> Iterator[str]:
         for row in first_rows(log, b'"user"'):
@@ -39,3 +45,7 @@ class GeminiConversations(Conversations):
 
     def resuming(self, session: str) -> list[str]:
         return [f"--resume={session}"]
+
+
+def _project_file(log: str) -> str:
+    return f"{log.rsplit('/', 2)[0]}/.project_root"

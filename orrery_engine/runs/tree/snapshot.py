@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from orrery_engine.core.context import is_git_root
+from orrery_engine.core.context import is_git_root, require_folder
 from orrery_engine.core.files import replace_file
 from orrery_engine.runs.tree.git import GITLINK, Entry, Git, entry_of, is_gitlink, names, raw_differences
 from orrery_engine.runs.tree.hashing import hash_files
@@ -30,6 +30,7 @@ class Loose(NamedTuple):
 class Snapshot(Struct, frozen=True):
     heads: dict[str, str]  # By prefix: "" for the workspace, "lib/" for a submodule.
     loose: dict[str, Loose] = {}
+    inode: int = 0  # The workspace's, by which it is known again after a move.
 
     def save(self, path: Path) -> None:
         replace_file(path, json.dumps(msgspec.to_builtins(self)).encode())  # Unlike msgspec, json takes any file name.
@@ -54,7 +55,8 @@ def take(
     git: Git, earlier: Snapshot | None = None, named: Collection[str] = (), only: Collection[str] = ()
 ) -> Snapshot:
     """`named` files are looked at even if ignored. With `only`, it is right just for what lies at or below those."""
-    snapshot, known = Snapshot({}, {}), earlier.loose if earlier else {}
+    require_folder(git.root)
+    snapshot, known = Snapshot({}, {}, git.root.stat().st_ino), earlier.loose if earlier else {}
     prefixes = ["", *(prefix for prefix in (earlier.heads if earlier else ()) if prefix)]
     for prefix in prefixes:
         if prefix not in snapshot.heads and (not prefix or is_git_root(git.root / prefix)):
