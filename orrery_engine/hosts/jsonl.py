@@ -17,7 +17,7 @@ from msgspec import Struct
 from orrery_engine.hosts.log_file import COMPRESSED, CompressionError, open_log
 from orrery_engine.hosts.reader import LogReader
 
-CHUNK_BYTES = 128 * 1024
+CHUNK_BYTES = 256 * 1024
 LONGEST_ROW_BYTES = 256 * 1024 * 1024
 SEAL_BYTES = 4096
 _TIMESTAMP = re.compile(rb'"(?:timestamp|startTime)": ?"(\d{4}-\d\d-\d\dT[\d:.]+Z)"')

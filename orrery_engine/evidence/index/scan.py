@@ -15,10 +15,10 @@ from orrery_engine.evidence.reading import read_facts
 from orrery_engine.hosts import HOSTS
 from orrery_engine.hosts.jsonl import Bookmark, can_resume
 
-LEAST_BATCH_BYTES = 8 * 1024 * 1024
+LEAST_BATCH_BYTES = 24 * 1024 * 1024
 MOST_BATCH_BYTES = 256 * 1024 * 1024
 MOST_BATCH_LOGS = 500
-WORTH_RESUMING_BYTES = 64 * 1024  # Below this, reading again is quicker than storing the reader.
+WORTH_RESUMING_BYTES = 1024 * 1024  # Below this, reading again takes about a millisecond.
 MOST_PROCESSES = 8
 
 
@@ -78,7 +78,7 @@ def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
     for job in jobs:
         batch.append(job)
         size += job.unread
-        if size >= min(max(left // 6, LEAST_BATCH_BYTES), MOST_BATCH_BYTES) or len(batch) >= MOST_BATCH_LOGS:
+        if size >= min(max(left // 4, LEAST_BATCH_BYTES), MOST_BATCH_BYTES) or len(batch) >= MOST_BATCH_LOGS:
             left -= size
             yield batch
             batch, size = [], 0

@@ -89,6 +89,7 @@ def discard(path: Path) -> None:
 
 
 def _create(index: sqlite3.Connection, path: Path | None) -> None:
+    index.execute("PRAGMA page_size = 16384")  # A first index then takes a quarter of the writes.
     allow_readers_beside_a_writer(index)
     with transaction(index):
         if version_of(index) != FORMAT:
