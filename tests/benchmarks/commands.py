@@ -39,7 +39,7 @@ def _prove_one(home, env, worker):
     log = next(home.rglob(f"*{worker['id']}.jsonl"))
     command = [BIN / "orrery", "prove", worker["id"], "--json"]
     ours, theirs = take_turns(
-        3, lambda: run(command, env).seconds, lambda: run(["jq", "-s", "length", log], env).seconds
+        7, lambda: run(command, env).seconds, lambda: run(["jq", "-s", "length", log], env).seconds
     )
     name = f"prove, {log.stat().st_size / 1e6:.0f} MB of {worker['host']}"
     yield ratio(f"{name} / jq", ours, theirs, 1 / 10)
