@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
 from msgspec import structs
+from textual._context import visible_screen_stack
 
 from orrery_engine.demo import Demo
 from orrery_tui.app import OrreryApp
@@ -19,6 +20,8 @@ def dashboard_of(app):
 
 
 def screen_text(app):
+    # Rendering is cached, so a look that comes before the paint must draw what is behind a sheet, too.
+    visible_screen_stack.set(app._background_screens)
     return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
 
 
