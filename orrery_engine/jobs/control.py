@@ -26,7 +26,7 @@ def lock_path(context: Context, job_id: str) -> Path:
 
 def scratch_folder(context: Context, job: Job) -> Path:
     """It goes when the job ends, in whatever way."""
-    return context.private_folder("jobs", f"{job.id}.files")
+    return context.private_folder("jobs", _scratch_path(context, job).name)
 
 
 def prompt_of(context: Context, job: Job) -> str:
@@ -34,7 +34,11 @@ def prompt_of(context: Context, job: Job) -> str:
 
 
 def remove_scratch(context: Context, job: Job) -> None:
-    shutil.rmtree(f"{lock_path(context, job.id)}.files", ignore_errors=True)
+    shutil.rmtree(_scratch_path(context, job), ignore_errors=True)
+
+
+def _scratch_path(context: Context, job: Job) -> Path:
+    return Path(f"{lock_path(context, job.id)}.files")
 
 
 def new_job(

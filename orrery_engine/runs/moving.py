@@ -16,7 +16,7 @@ from orrery_engine.runs.tree.git import Git
 from orrery_engine.runs.tree.snapshot import Snapshot
 from orrery_engine.setup import mending
 from orrery_engine.setup.plan import Operation, Plan
-from orrery_engine.setup.store import Wanted
+from orrery_engine.setup.store import Wanted, drop_approvals
 
 _TABLES = {"runs": "run", "errands": "errand"}
 
@@ -73,4 +73,4 @@ def _move(ledger: sqlite3.Connection, old: str, new: str, repository: str) -> No
     jobs = "UPDATE jobs SET job = json_set(job, '$.workspace', ?2) WHERE json_extract(job, '$.workspace') = ?1"
     ledger.execute(jobs, (old, new))
     ledger.execute("UPDATE coverage SET repository = ? WHERE repository = ?", (repository, f"{old}/.git"))
-    ledger.execute("DELETE FROM approvals WHERE workspace = ?", (old,))
+    drop_approvals(ledger, old)

@@ -129,7 +129,7 @@ def plan_reset(context: Context, wanted: Wanted) -> Plan:
         for key in keys:
             store.drop_profile(ledger, key)
         if is_the_last:
-            ledger.execute("DELETE FROM approvals WHERE workspace = ?", (str(wanted.workspace),))
+            store.drop_approvals(ledger, str(wanted.workspace))
 
     summary = f"Forget the pins for {' and '.join(describe(context, *key) for key in keys)}"
     summary += ", and what is approved here" * is_the_last

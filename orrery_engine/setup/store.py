@@ -106,6 +106,10 @@ def put_connection(ledger: sqlite3.Connection, connection: Connection) -> None:
     ledger.execute("INSERT OR REPLACE INTO connections VALUES (?, ?)", (connection.place, stored(connection)))
 
 
+def drop_approvals(ledger: sqlite3.Connection, workspace: str) -> None:
+    ledger.execute("DELETE FROM approvals WHERE workspace = ?", (workspace,))
+
+
 def drop_profile(ledger: sqlite3.Connection, key: tuple[str, str]) -> None:
     ledger.execute("DELETE FROM profiles WHERE (client, place) = (?, ?)", key)
 

@@ -9,7 +9,8 @@ from tests.benchmarks.measure import BIN, Result, environment, ratio, run, take_
 CCUSAGE = Path(__file__).parent / "node_modules/.bin/ccusage"
 
 
-def lanes(home, state):
+def listing_timers(home, state):
+    """Without the index and with it. Each checks the listing against the right answers."""
     env = environment(home, state)
     truth = {worker["id"]: worker["status"] for worker in json.loads((home / "truth.json").read_text())}
 
@@ -22,10 +23,14 @@ def lanes(home, state):
         shutil.rmtree(state, ignore_errors=True)
         return with_index()
 
-    def peer():
-        return run([CCUSAGE, "session", "--offline", "--json"], env).seconds
+    return without_index, with_index
 
-    cold, warm, theirs = take_turns(11, without_index, with_index, peer)
+
+def lanes(home, state):
+    def peer():
+        return run([CCUSAGE, "session", "--offline", "--json"], environment(home, state)).seconds
+
+    cold, warm, theirs = take_turns(11, *listing_timers(home, state), peer)
     yield ratio("lanes, no index / ccusage", cold, theirs, 1 / 2)
     yield ratio("lanes, with the index / ccusage", warm, theirs, 1 / 6)
 

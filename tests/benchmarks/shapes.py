@@ -1,11 +1,11 @@
 """Histories of other shapes than the usual one: other hosts, one crowded project, huge rows, compression."""
 
 import json
-import shutil
 from functools import partial
 
 from backports import zstd
 
+from tests.benchmarks.commands import listing_timers
 from tests.benchmarks.history import build_history
 from tests.benchmarks.measure import BIN, bare_python, environment, ratio, run, take_turns
 
@@ -27,16 +27,8 @@ SHAPES = {
 
 def shape(name, home, state):
     env, python = environment(home, state), bare_python(state.parent)
-    truth = {worker["id"]: worker["status"] for worker in json.loads((home / "truth.json").read_text())}
-
-    def lanes():
-        done = run([BIN / "orrery", "lanes", "--all", "--json"], env)
-        assert {lane["id"]: lane["status"] for lane in json.loads(done.output)} == truth
-        return done.seconds
-
-    def cold():
-        shutil.rmtree(state, ignore_errors=True)
-        return lanes()
+    cold, lanes = listing_timers(home, state)
+    worker = json.loads((home / "truth.json").read_text())[0]["id"]
 
     def timer(*command):
         return lambda: run(command, env).seconds
@@ -46,7 +38,7 @@ def shape(name, home, state):
         "sessions, no cache": timer(BIN / "orrery", "sessions", "--all"),
         "lanes": lanes,
         "sessions": timer(BIN / "orrery", "sessions", "--all"),
-        "prove": timer(BIN / "orrery", "prove", next(iter(truth))),
+        "prove": timer(BIN / "orrery", "prove", worker),
     }
     *ours, bare = take_turns(3, *contenders.values(), timer(python, "-c", "pass"))
     for what, seconds in zip(contenders, ours, strict=True):
